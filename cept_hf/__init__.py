@@ -1,0 +1,61 @@
+"""Emotion recognition in conversation with CEPT. Importing this registers `pipeline("conversation-emotion")`."""
+
+from typing import TYPE_CHECKING
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .checkpoints import checkpoint
+from .configuration_cept import CeptConfig
+from .conversation import InputError
+from .exporting import export
+from .lazy import lazy_names
+from .modeling_cept import CeptForConversationEmotion
+from .pipeline_cept import ConversationEmotionPipeline
+from .processing_cept import CeptProcessor
+from .readers import ReadOptions, read_conversations
+
+if TYPE_CHECKING:
+    from .corpora import load_corpus
+    from .training.collator import CeptCollator, encode_conversations
+    from .training.metrics import EmotionMetric
+    from .training.trainer import CeptTrainer, CeptTrainingArguments
+
+AutoConfig.register(CeptConfig.model_type, CeptConfig)
+AutoModel.register(CeptConfig, CeptForConversationEmotion)
+AutoProcessor.register(CeptConfig, CeptProcessor)
+PIPELINE_REGISTRY.register_pipeline(
+    "conversation-emotion",
+    pipeline_class=ConversationEmotionPipeline,
+    pt_model=CeptForConversationEmotion,
+    default={"model": (checkpoint(), None)},
+    type="text",
+)
+
+__getattr__ = lazy_names(
+    __name__,
+    CeptCollator="training.collator",
+    CeptTrainer="training.trainer",
+    CeptTrainingArguments="training.trainer",
+    EmotionMetric="training.metrics",
+    encode_conversations="training.collator",
+    load_corpus="corpora",
+)
+
+__all__ = [
+    "CeptCollator",
+    "CeptConfig",
+    "CeptForConversationEmotion",
+    "CeptProcessor",
+    "CeptTrainer",
+    "CeptTrainingArguments",
+    "ConversationEmotionPipeline",
+    "EmotionMetric",
+    "InputError",
+    "ReadOptions",
+    "checkpoint",
+    "encode_conversations",
+    "export",
+    "load_corpus",
+    "read_conversations",
+]

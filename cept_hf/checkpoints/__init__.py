@@ -1,0 +1,36 @@
+"""The emotion models that ship with the package."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from transformers import PreTrainedConfig
+
+from ..conversation import InputError
+
+
+@dataclass(frozen=True)
+class Shipped:
+    root: Path
+    names: tuple[str, ...]
+
+    def folder(self, name: str) -> str:
+        if name not in self.names:
+            raise InputError(f"no checkpoint named {name!r} is shipped. Choose from: {', '.join(self.names)}.")
+        return str(self.root / name)
+
+    def resolve(self, model: str | Path) -> str:
+        """A shipped checkpoint's folder for its name; a folder or a Hub id as it is."""
+        return self.folder(model) if isinstance(model, str) and model in self.names else str(model)
+
+
+SHIPPED = Shipped(Path(__file__).parent, ("large", "base"))
+
+
+def checkpoint(name: str = "large") -> str:
+    """The folder of a shipped checkpoint."""
+    return SHIPPED.folder(name)
+
+
+def is_checkpoint(name: str, model_type: str, revision: str | None = None) -> bool:
+    """Whether a folder or Hub id holds a model of ours, rather than a base model."""
+    return PreTrainedConfig.get_config_dict(name, revision=revision)[0].get("model_type") == model_type

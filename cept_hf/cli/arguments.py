@@ -1,0 +1,63 @@
+"""Flags that several commands share, and the pipelines that they stand for."""
+
+import argparse
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..checkpoints import SHIPPED
+from ..conversation import InputError
+from ..pipeline_cept import ConversationEmotionPipeline
+from ..readers import ReadOptions
+from ..writers import Writer
+from .job import Job
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files")
+    for option in dataclasses.fields(ReadOptions):
+        several: Any = {"nargs": "+", "action": "extend"} if option.name == "label_map" else {}
+        group.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **several)
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(**{option.name: getattr(args, option.name) for option in dataclasses.fields(ReadOptions)})
+
+
+def add_model_flags(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--model", default=default, help=f"a shipped checkpoint, a folder or a Hub id ({default})")
+    parser.add_argument("--dtype", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
+    parser.add_argument("--device", help="cpu, cuda:0, mps, ... (a GPU if there is one)")
+
+
+def add_live_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--future-turns", type=int, metavar="N", help="0 is live mode: no turn sees a later one")
+
+
+def live_options(args: argparse.Namespace) -> dict[str, int]:
+    return {} if args.future_turns is None else {"future_turns": args.future_turns}
+
+
+def add_output_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="its ending chooses the format")
+    parser.add_argument("--format", choices=writers, help="by default a table at a terminal, else JSON Lines")
+
+
+def add_job_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="files, folders, or - for standard input")
+    add_output_flags(parser, writers)
+    parser.add_argument("--resume", action="store_true", help="continue a job that was stopped")
+    add_reading_flags(parser)
+
+
+def job_from(args: argparse.Namespace, writers: Mapping[str, Writer]) -> Job:
+    if args.resume and not args.output:
+        raise InputError("--resume continues a job that writes to a file. Pass the same -o FILE as before.")
+    settings = {key: value for key, value in vars(args).items() if key not in ("resume", "output", "format", "device")}
+    return Job(args.files, read_options(args), args.output, args.format, writers, args.resume, settings)
+
+
+def emotion_pipeline(args: argparse.Namespace, **options: Any) -> ConversationEmotionPipeline:
+    model = SHIPPED.resolve(args.model)
+    return ConversationEmotionPipeline.load(model, args.dtype, args.device, **live_options(args), **options)

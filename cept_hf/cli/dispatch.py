@@ -1,0 +1,49 @@
+"""Running a subcommand, with messages in place of tracebacks."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from transformers.utils import logging as transformers_logging
+
+from ..writers.terminal import printable
+
+FAILED = 1
+PARTLY_REJECTED = 3
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))  # messages quote users' files
+
+
+def dispatch(program: str, package: str, commands: Mapping[str, str], argv: Sequence[str] | None) -> None:
+    """Call `run(argv)` of the module of `package` that is named for the command."""
+    listing = "\n".join(f"  {name:10}{purpose}" for name, purpose in commands.items())
+    parser = argparse.ArgumentParser(program, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("command", choices=commands, metavar="COMMAND", help="one of those below; each has --help")
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = parser.parse_args(words[:1]).command
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Printable(f"{program}: %(message)s"))
+    for name in ("cept_hf", "efr_hf"):
+        logging.getLogger(name).handlers = [handler]
+        logging.getLogger(name).setLevel(logging.INFO)
+    if not sys.stderr.isatty():
+        transformers_logging.disable_progress_bar()
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = importlib.import_module(f"{package}.{command}").run(words[1:])
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = FAILED
+    except (ValueError, OSError) as error:
+        logging.getLogger("cept_hf").error("%s", error)
+        status = FAILED
+    except KeyboardInterrupt:
+        status = 130
+    if status:
+        sys.exit(status)

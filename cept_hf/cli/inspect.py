@@ -1,0 +1,55 @@
+"""`cept inspect`"""
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+
+from ..checkpoints import SHIPPED
+from ..conversation import Conversation
+from ..processing_cept import CeptProcessor
+from ..readers import InputFile, ReadOptions, Rejected, input_files, read_file
+from ..writers.terminal import printable
+from .arguments import add_live_flag, add_reading_flags, live_options, read_options
+from .dispatch import FAILED
+
+_LISTED = 12
+
+
+def run(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("cept inspect", description="Show what is read, and the exact prompt.")
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument("--model", default="large", help="whose prompt to show (large)")
+    add_live_flag(parser)
+    add_reading_flags(parser)
+    args = parser.parse_args(argv)
+    files = input_files(args.files)
+    processor = CeptProcessor.from_pretrained(SHIPPED.resolve(args.model), **live_options(args))
+    problems = [_describe(file, read_options(args), processor) for file in files]
+    return FAILED if any(problems) else 0
+
+
+def _describe(file: InputFile, options: ReadOptions, processor: CeptProcessor) -> list[str]:
+    notes: dict[str, str] = {}
+    first: Conversation | None = None
+    conversations, speakers, labels, problems = 0, Counter[str](), Counter[str](), []
+    for item in read_file(file, options, notes):
+        if isinstance(item, Rejected):
+            problems.append(item.message)
+            continue
+        first, conversations = first or item, conversations + 1
+        speakers.update(turn["speaker"] or "(none)" for turn in item["turns"])
+        labels.update(turn["emotion"] for turn in item["turns"] if turn.get("emotion"))
+    facts = {"file": file.path, **notes, "conversations": conversations, "turns": speakers.total()}
+    facts |= {"speakers": _counted(speakers), "labels": _counted(labels)}
+    if first:
+        prompts = processor.prompts(first["turns"], processor.future_turns)
+        facts["prompt"] = processor.show(prompts[0])
+        facts["prompts"] = f"{len(prompts)} for conversation {first['id']}; the first is shown"
+    for name, value in [*facts.items(), *(("problem", problem) for problem in problems[:_LISTED])]:
+        print(f"{name + ':':15}{printable(value)}")
+    return problems
+
+
+def _counted(counts: Counter[str]) -> str:
+    more = f", and {len(counts) - _LISTED} more" if len(counts) > _LISTED else ""
+    return ", ".join(f"{name} ({count})" for name, count in counts.most_common(_LISTED)) + more or "none"

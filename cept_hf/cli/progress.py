@@ -1,0 +1,66 @@
+"""The finished chunks of a job, on disk: what a resumed job skips, and what several processes share."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..conversation import InputError
+
+
+@dataclass(frozen=True)
+class Progress:
+    folder: Path
+
+    def start(self, description: Any, resume: bool) -> None:
+        """`description` is all that the results depend on: chunks of another job must not be mixed in."""
+        path, wanted = self.folder / "job.json", json.dumps(description, sort_keys=True, default=str)
+        if any(self.folder.glob("*.chunk")):
+            if not resume:
+                raise InputError(
+                    f"{self.folder} holds an unfinished job. Continue it with --resume, or delete it to start again."
+                )
+            if path.read_text() != wanted:
+                raise InputError(
+                    f"the input files or options have changed since the job in {self.folder} was started. Run it as "
+                    "it was, or delete that folder to start again."
+                )
+            return
+        if self.folder.exists() and any(self.folder.iterdir()) and not path.exists():
+            raise InputError(f"{self.folder} is in the way of the job's own folder. Move it, or choose another -o FILE.")
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        path.write_text(wanted)
+
+    def has(self, number: int) -> bool:
+        return self._path(number).exists()
+
+    def save(self, number: int, records: Sequence[Any], rejects: Sequence[Any]) -> None:
+        unfinished = self._path(number).with_suffix(".unfinished")
+        unfinished.write_text(json.dumps({"records": records, "rejects": rejects}, default=str))
+        unfinished.replace(self._path(number))
+
+    def saved(self, kind: str) -> Iterable[Any]:
+        """The `records` or the `rejects`, in input order, read anew at each pass."""
+        return _Saved(sorted(self.folder.glob("*.chunk")), kind)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def discard_if_empty(self) -> None:
+        if not any(self.folder.glob("*.chunk")):
+            self.discard()
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number:09}.chunk"
+
+
+@dataclass(frozen=True)
+class _Saved:
+    paths: Sequence[Path]
+    kind: str
+
+    def __iter__(self) -> Iterator[Any]:
+        for path in self.paths:
+            yield from json.loads(path.read_bytes())[self.kind]

@@ -1,0 +1,37 @@
+"""Printing an emotion model's report."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..writers.terminal import console_for, plain_table, printable
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = plain_table(*map(printable, headings))
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for row in rows:
+        table.add_row(*map(printable, row))
+    console = console_for(sys.stdout)
+    console.width = max(console.width, console.measure(table, options=console.options.update_width(400)).maximum)
+    console.print(table)
+    console.print()
+
+
+def print_report(report: Mapping[str, Any]) -> None:
+    labels, confusion = list(report["class_f1"]), report["confusion"]
+    classes = [
+        (label, sum(row), _percent(report["class_f1"][label]), _percent(report["majority_class_f1"][label]))
+        for label, row in zip(labels, confusion)
+    ]
+    totals = [(name, "", _percent(value), _percent(report["majority_scores"][name])) for name, value in report["scores"].items()]
+    print_table(["F1", "Turns", "Model", "Majority class"], classes + totals)
+    print_table(["Known \\ predicted", *labels], [(label, *row) for label, row in zip(labels, confusion)])
+    low, high = map(_percent, report["interval"])
+    print(f"{report['metric']}: {_percent(report['scores'][report['metric']])} (95% interval over dialogues: {low} to {high})")
+    print(f"expected calibration error: {report['calibration_error']:.3f}")
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.2f}"

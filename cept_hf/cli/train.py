@@ -1,0 +1,14 @@
+"""`cept train`"""
+
+from collections.abc import Sequence
+
+from ..training.run import parse_arguments, train
+from .scores import print_report
+
+
+def run(argv: Sequence[str]) -> None:
+    options, data, mix, args = parse_arguments(argv)
+    report = train(options, data, mix, args)
+    if args.process_index == 0:
+        print(f"\nSaved to {args.output_dir}. On the validation conversations, which also chose the epoch:\n")
+        print_report(report)

@@ -1,0 +1,121 @@
+"""What a conversation is, and the checks that every one passes on its way in."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
+
+MAX_TURN_CHARACTERS = 100_000
+MAX_TURNS = 100_000
+MAX_NESTING = 32
+
+Turn = dict[str, Any]
+
+_EXAMPLE = '[{"speaker": "Ann", "text": "Hello"}, ...]'
+_TYPOGRAPHY = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "—": "--", "–": "-"})
+_WORD = re.compile(r"[^\W_]")
+
+
+class Conversation(TypedDict):
+    id: Any
+    turns: list[Turn]
+
+
+class InputError(ValueError):
+    """A fault in the user's input. The message gives the place and the fix."""
+
+
+def checked_turns(turns: Any) -> list[Turn]:
+    """Return copies of `turns`, each with a `speaker` (None if unknown) and a `text`."""
+    if isinstance(turns, str | bytes) or not isinstance(turns, Sequence):
+        raise InputError(f"a conversation is a list of turns, not {type(turns).__name__}. Use {_EXAMPLE}")
+    if len(turns) > MAX_TURNS:
+        raise InputError(f"{len(turns):,} turns are over the limit of {MAX_TURNS:,}. Split the conversation.")
+    return [checked_turn(turn, f"turn {index}") for index, turn in enumerate(turns)]
+
+
+def checked_turn(turn: Any, place: str) -> Turn:
+    if not isinstance(turn, Mapping) or "text" not in turn:
+        found = f"the keys {list(turn)}" if isinstance(turn, Mapping) else type(turn).__name__
+        raise InputError(f'{place}: a turn needs a "text", but found {found}. Use {_EXAMPLE}')
+    text = _as_text(turn["text"], "text", place)
+    if len(text) > MAX_TURN_CHARACTERS:
+        raise InputError(
+            f"{place}: {len(text):,} characters are over the limit of {MAX_TURN_CHARACTERS:,}. Split the turn."
+        )
+    check_nesting(turn, place)
+    checked = {**turn, "speaker": _as_text(turn.get("speaker"), "speaker", place).strip() or None, "text": text}
+    if "emotion" in turn:
+        checked["emotion"] = _as_text(turn["emotion"], "emotion", place).strip() or None
+    return checked
+
+
+def _as_text(value: Any, field: str, place: str) -> str:
+    if value is None or value != value:  # NaN is how data frames spell an empty cell
+        return ""
+    if not isinstance(value, str | int | float):
+        raise InputError(f'{place}: "{field}" must be text, not {type(value).__name__}.')
+    return str(value)
+
+
+def check_nesting(value: Any, place: str) -> None:
+    if _nests_deeper(value, MAX_NESTING):
+        raise InputError(f"{place}: values are nested over {MAX_NESTING} levels deep. Flatten them.")
+
+
+def _nests_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_nests_deeper(child, levels - 1) for child in children)
+
+
+def is_one_conversation(inputs: Any) -> bool:
+    """Tell a list of turns, or `{"id", "turns"}`, from a collection of conversations."""
+    if isinstance(inputs, Mapping | str | bytes) or not isinstance(inputs, Iterable):
+        return True
+    if not isinstance(inputs, list | tuple):
+        return False
+    return not inputs or not (isinstance(inputs[0], list | tuple) or is_record(inputs[0]))
+
+
+def is_record(conversation: Any) -> bool:
+    return isinstance(conversation, Mapping) and "turns" in conversation
+
+
+def turns_of(conversation: Any) -> list[Turn]:
+    """The checked turns of a conversation in either form."""
+    return checked_turns(conversation["turns"] if is_record(conversation) else conversation)
+
+
+def model_text(text: str) -> str:
+    """Text as a model reads it, so that typography and white space change no result."""
+    encodable = text.encode("utf-8", "replace").decode()
+    return " ".join(unicodedata.normalize("NFKC", encodable).translate(_TYPOGRAPHY).split())
+
+
+def has_words(turn: Turn) -> bool:
+    return _WORD.search(turn["text"]) is not None
+
+
+def speaker_key(speaker: str | None) -> str:
+    """`Agent` and `agent` are one speaker."""
+    return model_text(speaker or "").casefold()
+
+
+def speaker_letters(speakers: Iterable[str | None]) -> list[str]:
+    """A letter for each speaker in order of appearance, starting again after Z."""
+    numbers: dict[str, int] = {}
+    return [chr(ord("A") + numbers.setdefault(speaker_key(name), len(numbers)) % 26) for name in speakers]
+
+
+def turn_record(index: int, turn: Turn, **results: Any) -> Turn:
+    """A turn's output record. The turn's other keys pass through, as `input_NAME` where the name is taken."""
+    record = {"index": index, "speaker": turn["speaker"], "text": turn["text"], **results}
+    for key, value in turn.items():
+        if key not in ("speaker", "text"):
+            name = key
+            while name in record or name == "scores" or (name != key and name in turn):
+                name = f"input_{name}"
+            record[name] = value
+    return record

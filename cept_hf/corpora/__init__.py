@@ -1,0 +1,34 @@
+"""Public corpora as `datasets` objects, a conversation a row."""
+
+from pathlib import Path
+
+from datasets import Dataset, DatasetDict
+
+from ..conversation import Conversation, InputError
+from . import dailydialog, emorynlp, goemotions, iemocap, masac, meld
+
+SPLITS = ("train", "validation", "test")
+CORPORA = {
+    "dailydialog": dailydialog.load,
+    "emorynlp": emorynlp.load,
+    "emorynlp-without-meld": emorynlp.load_without_meld,
+    "goemotions": goemotions.load,
+    "iemocap": iemocap.load,
+    "masac": masac.load,
+    "meld": meld.load,
+}
+
+
+def load_split(name: str, split: str, data_dir: str | Path | None = None) -> list[Conversation]:
+    if name.lower() not in CORPORA:
+        raise InputError(f"there is no corpus {name!r}. Choose from: {', '.join(CORPORA)}.")
+    return CORPORA[name.lower()](split, data_dir)
+
+
+def load_corpus(name: str, data_dir: str | Path | None = None) -> DatasetDict:
+    """Read a corpus from `data_dir`, else from CEPT_DATA_DIR, else download it."""
+    return DatasetDict({split: Dataset.from_list([dict(row) for row in load_split(name, split, data_dir)]) for split in SPLITS})
+
+
+def usual_metric(name: str | None) -> str:
+    return "micro_f1_without_neutral" if (name or "").lower() == "dailydialog" else "weighted_f1"

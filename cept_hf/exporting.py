@@ -1,0 +1,49 @@
+"""Exporting a CEPT model as a repository that carries its own code."""
+
+import json
+import shutil
+from pathlib import Path
+
+from .checkpoints import SHIPPED
+from .conversation import InputError
+from .modeling_cept import CeptForConversationEmotion
+from .processing_cept import CeptProcessor
+
+# Transformers copies remote code flat, so these modules import nothing but each other.
+_MODULES = (
+    "batching configuration_cept configuration_light conversation inference label_words layouts modeling_cept "
+    "modeling_light output_rows pipeline_base pipeline_cept processing_cept template windows"
+).split()
+_PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
+_AUTO_MAP = {
+    "AutoConfig": "configuration_cept.CeptConfig",
+    "AutoModel": "modeling_cept.CeptForConversationEmotion",
+    **_PROCESSOR,
+}
+_PIPELINES = {"conversation-emotion": {"impl": "pipeline_cept.ConversationEmotionPipeline", "pt": ["AutoModel"]}}
+
+
+def export(model: str | Path, folder: str | Path, merge: bool = False, remote_code: bool = False) -> None:
+    """Write a checkpoint to a new `folder`, ready to upload.
+
+    Args:
+        merge: store all weights, so that neither the base model nor peft is needed.
+        remote_code: add the code, so that it loads under `trust_remote_code=True` without this package.
+    """
+    name, folder = SHIPPED.resolve(model), Path(folder)
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Export to a new folder.")
+    loaded = CeptForConversationEmotion.from_pretrained(name)
+    (loaded.merge_lora() if merge else loaded).save_pretrained(folder)
+    CeptProcessor.from_pretrained(name).save_pretrained(folder)
+    if Path(name, "README.md").exists():
+        shutil.copyfile(Path(name, "README.md"), folder / "README.md")
+    if remote_code:
+        for module in _MODULES:
+            shutil.copyfile(Path(__file__).with_name(f"{module}.py"), folder / f"{module}.py")
+        _add_to_json(folder / "config.json", auto_map=_AUTO_MAP, custom_pipelines=_PIPELINES)
+        _add_to_json(folder / "processor_config.json", auto_map=_PROCESSOR)
+
+
+def _add_to_json(path: Path, **entries: object) -> None:
+    path.write_text(json.dumps({**json.loads(path.read_bytes()), **entries}, indent=2) + "\n")

@@ -1,0 +1,29 @@
+"""Making a model fast to run."""
+
+import copy
+from typing import TypeVar
+
+import torch
+
+from .modeling_light import LightModel
+
+Model = TypeVar("Model", bound=LightModel)
+
+
+def has_native_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def speed_up(model: Model, dtype: torch.dtype | None = None) -> Model:
+    """Merge LoRA and cast the model, in place: to `dtype`, else to bfloat16 where the hardware has it."""
+    model.float().merge_lora().eval()
+    model.to(dtype or (torch.bfloat16 if has_native_bf16(model.device) else torch.float32))
+    return model
+
+
+def merged_for_inference(model: Model) -> Model:
+    """A fast copy of a model in training. On a GPU, where a copy may not fit, the model itself."""
+    return speed_up(copy.deepcopy(model)) if model.device.type == "cpu" else model.eval()

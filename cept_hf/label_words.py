@@ -1,0 +1,67 @@
+"""Labels, their other names, and the words that stand for them at the mask."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from .conversation import InputError
+
+BASIC_EMOTIONS = ("anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise")
+
+# Table 1 of the CEPT paper.
+LABEL_WORDS = {
+    "anger": ["anger", "frustration", "irritation", "hostility"],
+    "disgust": ["disgust", "revulsion", "nausea", "aversion"],
+    "fear": ["fear", "anxiety", "apprehension", "nervousness"],
+    "joy": ["joy", "happiness", "contentment", "satisfaction"],
+    "sadness": ["sadness", "loss", "disappointment", "grief"],
+    "surprise": ["surprise", "astonishment", "amazement"],
+    "excited": ["excitement", "thrill", "exhilaration"],
+    "frustrated": ["frustration", "disappointment", "dissatisfaction", "annoyance"],
+    "neutral": ["neutral", "no_emotion"],
+}
+
+_OTHER_NAMES = {
+    "anger": ["angry", "ang", "mad"],
+    "disgust": ["disgusted"],
+    "fear": ["fearful", "scared", "afraid"],
+    "joy": ["happiness", "happy", "hap", "joyful"],
+    "sadness": ["sad"],
+    "surprise": ["surprised"],
+    "excited": ["excitement", "exc"],
+    "frustrated": ["frustration", "fru"],
+    "neutral": ["no_emotion", "no emotion", "neu"],
+}
+ALIASES = {alias: label for label, aliases in _OTHER_NAMES.items() for alias in aliases}
+
+
+def label_key(label: str) -> str:
+    """What all spellings and aliases of one label share."""
+    name = label.strip().casefold()
+    return ALIASES.get(name, name)
+
+
+def mapped_label(label: str, label_map: Mapping[str, str] | None = None) -> str:
+    """`label` in lower case, or what the user's map turns it into."""
+    name = label.strip().casefold()
+    renames = {old.strip().casefold(): new.strip().casefold() for old, new in (label_map or {}).items()}
+    return renames.get(name, name)
+
+
+def known_label(label: str, labels: Collection[str]) -> str:
+    """The one of `labels` that `label` names."""
+    for spell in (str.casefold, label_key):
+        for known in labels:
+            if spell(known) == spell(label):
+                return known
+    raise InputError(
+        f"the model does not know the label {label!r}. It knows: {', '.join(labels)}. "
+        f"Correct the label, or map it with --label-map {label}=LABEL."
+    )
+
+
+def words_for(labels: Collection[str], given: Mapping[str, Sequence[str]] | None = None) -> dict[str, list[str]]:
+    """Each label's words, sorted by label: the user's, else Table 1's, else the label's own name."""
+    chosen = {known_label(label, labels): words for label, words in (given or {}).items()}
+    return {
+        label: list(chosen.get(label) or LABEL_WORDS.get(label_key(label)) or [label.replace("_", " ")])
+        for label in sorted(labels)
+    }

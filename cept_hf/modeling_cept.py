@@ -1,0 +1,135 @@
+"""CEPT: a masked language model whose words at the mask name the emotion."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import AutoModelForMaskedLM, PreTrainedModel, initialization
+from transformers.modeling_outputs import TokenClassifierOutput
+
+from .configuration_cept import CeptConfig
+from .label_words import BASIC_EMOTIONS, words_for
+from .modeling_light import LightModel
+from .output_rows import OutputRows
+from .processing_cept import CeptProcessor
+
+IGNORED = -100
+
+
+class CeptForConversationEmotion(LightModel):
+    """Gives each mask of a prompt a distribution over the labels."""
+
+    config: CeptConfig
+    config_class = CeptConfig
+    backbone_class = AutoModelForMaskedLM
+
+    def __init__(self, config: CeptConfig, backbone: PreTrainedModel | None = None) -> None:
+        super().__init__(config, backbone)
+        width = self.get_input_embeddings().embedding_dim
+        self.soft_words = nn.Parameter(torch.zeros(config.num_soft_words, width))
+        self.class_bias = nn.Parameter(torch.zeros(len(config.labels)))
+        self._select_label_rows()
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if module is self:
+            initialization.normal_(self.soft_words, std=0.02)
+            initialization.zeros_(self.class_bias)
+
+    def _select_label_rows(self) -> None:
+        word_ids = self.config.label_word_ids or {}
+        words = [ids for label in self.config.labels for ids in word_ids[label]]
+        pieces = words if self.config.word_pieces == "mean" else [ids[:1] for ids in words]
+        self.backbone.set_output_embeddings(OutputRows(self.backbone.get_output_embeddings(), pieces))
+        self._words_per_label = [len(word_ids[label]) for label in self.config.labels]
+
+    @classmethod
+    def from_backbone(
+        cls,
+        name: str,
+        processor: CeptProcessor | None = None,
+        labels: Collection[str] = BASIC_EMOTIONS,
+        label_words: Mapping[str, Sequence[str]] | None = None,
+        lora_rank: int | None = None,
+        word_pieces: str = "mean",
+        revision: str | None = None,
+        **backbone_options: Any,
+    ) -> "CeptForConversationEmotion":
+        """An untrained model over the masked LM `name`, for the prompts of `processor` (by default `one_pass`).
+
+        With a `lora_rank` it trains LoRA and saves light checkpoints; without one, all of its weights train.
+        """
+        name = str(name)
+        backbone = cls._load_backbone(name, revision, **backbone_options)
+        processor = processor or CeptProcessor.from_backbone(name, revision)
+        words = words_for(labels, label_words)
+        config = CeptConfig(
+            label_words=words,
+            label_word_ids=_tokenize_words(words, processor),
+            word_pieces=word_pieces,
+            num_soft_words=len(processor.soft_word_ids),
+            **cls._describe_base(name, revision, backbone),
+        )
+        model = cls(config, backbone)
+        for soft_word, token_id in zip(model.soft_words.data, processor.soft_word_ids):
+            if token_id is not None:
+                soft_word.copy_(model.get_input_embeddings().weight.data[token_id])
+        if lora_rank:
+            model._add_lora(lora_rank)
+        return model
+
+    def set_labels(
+        self, labels: Collection[str], processor: CeptProcessor, label_words: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        """Change the label set before fine-tuning. A label that stays keeps its words and its bias."""
+        kept = {label: words for label, words in (self.config.label_words or {}).items() if label in labels}
+        words = words_for(labels, {**kept, **(label_words or {})})
+        biases = dict(zip(self.config.labels, self.class_bias.tolist()))
+        self.config.set_label_words(words, _tokenize_words(words, processor))
+        self.config.calibration_temperature = 1.0
+        self.class_bias = nn.Parameter(self.class_bias.new_tensor([biases.get(x, 0.0) for x in self.config.labels]))
+        self._select_label_rows()
+
+    def forward(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor,
+        soft_ids: torch.Tensor,
+        mask_positions: torch.Tensor,
+        turn_ids: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+    ) -> TokenClassifierOutput:
+        """Return log-probabilities `[batch, masks, labels]` as `logits`. With `turn_ids`, no turn sees a later one."""
+        embeddings = self.get_input_embeddings()(input_ids)
+        if self.config.num_soft_words:
+            soft = self.soft_words[(soft_ids - 1).clamp(min=0)].to(embeddings.dtype)
+            embeddings = torch.where(soft_ids[..., None] > 0, soft, embeddings)
+        if turn_ids is not None:
+            attention_mask = _past_only(attention_mask, turn_ids, embeddings.dtype)
+        word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=attention_mask).logits
+        word_logits = word_logits.take_along_dim(mask_positions[..., None], dim=1)
+        # Equation 3: a class's probability is the sum of its words'.
+        class_logits = torch.stack([words.logsumexp(-1) for words in word_logits.split(self._words_per_label, -1)], -1)
+        logits: Any = ((class_logits + self.class_bias) / self.config.calibration_temperature).log_softmax(-1)
+        loss: Any = None if labels is None else generation_loss(logits.flatten(0, 1), labels.flatten())
+        return TokenClassifierOutput(loss=loss, logits=logits)
+
+
+def generation_loss(log_probabilities: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Equation 4: the mean of -log p(label) over labelled turns, and 0 where there is none."""
+    total = nn.functional.nll_loss(log_probabilities, labels, ignore_index=IGNORED, reduction="sum")
+    return total / (labels != IGNORED).sum().clamp(min=1)
+
+
+def _past_only(attention_mask: torch.Tensor, turn_ids: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    # An additive mask is the only form that both sdpa and eager attention honour.
+    visible = (turn_ids[:, None, :] <= turn_ids[:, :, None]) & attention_mask[:, None, :].bool()
+    return torch.zeros_like(visible, dtype=dtype).masked_fill(~visible, torch.finfo(dtype).min)[:, None]
+
+
+def _tokenize_words(words: dict[str, list[str]], processor: CeptProcessor) -> dict[str, list[list[int]]]:
+    return {
+        label: processor.tokenizer([f" {word}".rstrip() for word in own], add_special_tokens=False)["input_ids"]
+        for label, own in words.items()
+    }

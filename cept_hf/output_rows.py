@@ -1,0 +1,28 @@
+"""A language model's output layer, cut down to the few words that we read."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+
+class OutputRows(nn.Linear):
+    """Computes one logit for each of `words`: the mean of its tokens' logits.
+
+    It shares the whole layer's parameters under the same names, so weight tying and checkpoints are unaffected.
+    """
+
+    def __init__(self, layer: nn.Linear, words: Sequence[Sequence[int]]) -> None:
+        super().__init__(layer.in_features, layer.out_features, bias=False, device="meta")
+        self.weight, self.bias = layer.weight, layer.bias
+        self.token_ids = [token_id for word in words for token_id in word]
+        self.word_lengths = [len(word) for word in words]
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        # In bfloat16, logits near 16 would be rounded to steps of 0.125.
+        with torch.autocast(input.device.type, enabled=False):
+            bias = None if self.bias is None else self._per_word(self.bias)
+            return nn.functional.linear(input.float(), self._per_word(self.weight), bias)
+
+    def _per_word(self, parameter: torch.Tensor) -> torch.Tensor:
+        return torch.stack([rows.mean(0) for rows in parameter[self.token_ids].float().split(self.word_lengths)])

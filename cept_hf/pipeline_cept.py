@@ -1,0 +1,70 @@
+"""`pipeline("conversation-emotion")`: a record for each turn."""
+
+from typing import Any
+
+import torch
+
+from .batching import batches_by_length
+from .conversation import is_record, turn_record
+from .modeling_cept import CeptForConversationEmotion
+from .pipeline_base import Chunk, ConversationPipeline, whole_record
+from .processing_cept import CeptProcessor
+
+# On a CPU, larger batches gain nothing and pad more.
+_BATCH_TOKENS = {"cpu": 768}
+_ACCELERATOR_BATCH_TOKENS = 16384
+
+
+class ConversationEmotionPipeline(ConversationPipeline):
+    """Labels each turn with its speaker's emotion.
+
+    Options, when it is built or called:
+        top_k: None adds `scores`, each label's probability; a number above 1 adds those of the likeliest labels.
+        future_turns: 0 is live mode, in which a turn's result depends on nothing after it.
+        batch_tokens: the most tokens in a batch.
+    """
+
+    _load_processor = True
+    model_class = CeptForConversationEmotion
+    preprocessor = ("processor", CeptProcessor)
+    processor: Any
+
+    def _sanitize_parameters(self, **options: Any) -> Any:
+        if options.get("top_k") is not None and options["top_k"] < 1:
+            raise ValueError(f"top_k must be None or at least 1, not {options['top_k']}.")
+        if "future_turns" in options:
+            self.processor.checked_future_turns(options["future_turns"])
+        return self._split_options(options, ("future_turns",), ("batch_tokens",), ("top_k",))
+
+    def preprocess(self, input_: Chunk, **options: Any) -> Any:
+        future_turns = options.get("future_turns", self.processor.future_turns)
+        prompts = [prompt for turns in input_.turns for prompt in self.processor.prompts(turns, future_turns)]
+        input_.work = (prompts, future_turns == 0)
+        return input_
+
+    def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        prompts, live = input_tensors.work
+        budget = options.get("batch_tokens") or _BATCH_TOKENS.get(self.device.type, _ACCELERATOR_BATCH_TOKENS)
+        probabilities: dict[int, list[list[float]]] = {}
+        for batch in batches_by_length([len(prompt["input_ids"]) for prompt in prompts], budget):
+            inputs = self.processor.pad([prompts[index] for index in batch], live)
+            logits: torch.Tensor = self.model(**{key: value.to(self.device) for key, value in inputs.items()}).logits
+            probabilities.update(zip(batch, logits.exp().tolist()))
+        input_tensors.work = [
+            pair for index, prompt in enumerate(prompts) for pair in zip(probabilities[index], prompt["truncated"])
+        ]
+        return input_tensors
+
+    def postprocess(self, model_outputs: Any, **options: Any) -> list[Any]:
+        labels, top_k, scored = self.model.config.labels, options.get("top_k", 1), iter(model_outputs.work)
+        results: list[Any] = []
+        for given, turns in zip(model_outputs.inputs, model_outputs.turns):
+            records = []
+            for (index, turn), (probabilities, truncated) in zip(enumerate(turns), scored):
+                ranked = sorted(zip(labels, probabilities), key=lambda pair: -pair[1])
+                scores = {} if top_k == 1 else {"scores": dict(ranked[:top_k])}
+                label, score = ranked[0]
+                records.append(turn_record(index, turn, label=label, score=score, truncated=truncated, **scores))
+            models = {"emotions": self.model_name}
+            results.append(whole_record(given, models, turns=records) if is_record(given) else records)
+        return results

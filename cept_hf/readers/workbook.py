@@ -1,0 +1,56 @@
+"""Excel workbooks."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from datetime import date, time, timedelta
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import openpyxl
+
+from ..conversation import InputError
+from .source import MAX_LOADED_BYTES, Item, Source
+from .table import HEADER_SEARCH_ROWS, Grid, header_match, read_grid
+
+
+def read(source: Source) -> Iterator[Item]:
+    content = io.BytesIO(source.content())
+    try:
+        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_LOADED_BYTES:
+            raise InputError(f"it unpacks to over the limit of {MAX_LOADED_BYTES:,} bytes. Split it.")
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        grids = {sheet.title: _grid(sheet) for sheet in book.worksheets}
+    except (zipfile.BadZipFile, KeyError, OSError, ParseError) as error:
+        raise InputError(f"it is no workbook that can be read ({error}). Save it again as .xlsx or .csv.") from None
+    title = source.notes["sheet"] = _sheet(source, grids)
+    yield from read_grid(source, grids[title])
+
+
+def _grid(sheet: Any) -> Grid:
+    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+    rows = [(number, [_text(cell) for cell in row]) for number, row in enumerate(sheet.values, 1) if row]
+    width = max((len(cells) for _, cells in rows), default=0)
+    return [(n, cells + [""] * (width - len(cells)) if i < HEADER_SEARCH_ROWS else cells) for i, (n, cells) in enumerate(rows)]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    if isinstance(cell, timedelta):
+        return str(cell.total_seconds())
+    return "" if cell is None else str(cell).replace("_x000D_", "").strip()
+
+
+def _sheet(source: Source, grids: dict[str, Grid]) -> str:
+    if wanted := source.options.sheet:
+        titles = [title for title in grids if title.casefold() == wanted.casefold()]
+    else:
+        titles = [
+            title
+            for title, grid in grids.items()
+            if any(header_match(cells, source.options) for _, cells in grid[:HEADER_SEARCH_ROWS])
+        ] or list(grids)[:1]
+    if len(titles) != 1:
+        raise InputError(f"choose one of its sheets with --sheet: {', '.join(map(repr, titles or grids))}.")
+    return titles[0]

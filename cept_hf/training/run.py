@@ -1,0 +1,92 @@
+"""A whole training run, from a recipe's settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from transformers import set_seed
+
+from ..conversation import Conversation, InputError
+from ..corpora import load_split, usual_metric
+from ..label_words import label_key
+from ..modeling_cept import IGNORED
+from .augmentation import with_plain_text
+from .data import DataArguments, load_training_data
+from .evaluation import Evaluation, fit_temperature, known_label_ids
+from .recipe import parse_recipe
+from .runs import check_output_dir, last_checkpoint, lean_training
+from .starting_point import ModelArguments, load_model
+from .trainer import CeptTrainer, CeptTrainingArguments
+
+
+@dataclass
+class MixArguments:
+    repeats: int = field(default=1, metadata={"help": "How often an epoch holds the training data."})
+    extra_corpus: str | None = field(default=None, metadata={"help": "A corpus that an epoch also holds, once."})
+    extra_conversations: int | None = field(default=None, metadata={"help": "How much of it (default: all)."})
+    plain_text_share: float = field(
+        default=0.0, metadata={"help": "The share of conversations put in lower case, without punctuation."}
+    )
+
+
+_DEFAULTS = {
+    "learning_rate": None,  # chosen below, once it is known whether LoRA is trained
+    "num_train_epochs": 6,
+    "batch_tokens": 320,
+    "per_device_eval_batch_size": 2,
+    "eval_strategy": "epoch",
+    "save_strategy": "epoch",
+    "load_best_model_at_end": True,
+    "live_share": 0.25,
+}
+
+
+def parse_arguments(argv: Sequence[str] | None = None) -> tuple[Any, ...]:
+    """Read `[RECIPE.yaml] [--flag value ...]` into the arguments of `train`."""
+    defaults = {**_DEFAULTS, "metric_for_best_model": "usual"}
+    return parse_recipe((ModelArguments, DataArguments, MixArguments, CeptTrainingArguments), argv, defaults)
+
+
+def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args: Any) -> dict[str, Any]:
+    """Train, calibrate and save a model, and return its report on the validation data."""
+    check_output_dir(args)
+    training, validation = load_training_data(data, args.seed, load_split, marked_by="emotion")
+    labels = _labels_in(training + validation)
+    extra = load_split(mix.extra_corpus, "train", data.data_dir)[: mix.extra_conversations] if mix.extra_corpus else []
+    training = with_plain_text(training * mix.repeats + extra, mix.plain_text_share, args.seed)
+    set_seed(args.seed)
+    model, processor = load_model(options, labels)
+    args.learning_rate = args.learning_rate or (5e-4 if model.config.lora else 2e-5)
+    args.data_names = args.data_names or data.public_names() + ([mix.extra_corpus] if mix.extra_corpus else [])
+    if args.metric_for_best_model == "usual":
+        args.metric_for_best_model = usual_metric(data.corpus) if data.corpus else "macro_f1"
+    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=validation)
+    with lean_training(model, args):
+        trainer.train(resume_from_checkpoint=args.resume_from_checkpoint or last_checkpoint(args))
+        evaluation = _calibrate(trainer, model, validation)
+    metric = args.metric_for_best_model.removeprefix("eval_")
+    report = evaluation.report("weighted_f1" if metric == "loss" else metric)
+    trainer.finish(report["scores"])
+    return report
+
+
+def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
+    """One spelling of each label."""
+    found = sorted({turn["emotion"] for c in conversations for turn in c["turns"] if turn.get("emotion")}, reverse=True)
+    labels = sorted({label_key(label): label for label in found}.values())
+    if len(labels) < 2:
+        raise InputError(f"training needs at least two labels, but the data has only {labels[0]!r}.")
+    return labels
+
+
+def _calibrate(trainer: CeptTrainer, model: Any, validation: Sequence[Conversation]) -> Evaluation:
+    labels = model.config.labels
+    output: Any = trainer.predict(validation)  # type: ignore[arg-type]
+    known = output.label_ids != IGNORED
+    log_probabilities, references = output.predictions[known], output.label_ids[known]
+    temperature = model.config.calibration_temperature = fit_temperature(log_probabilities, references)
+    scaled = log_probabilities / temperature
+    ids, dialogues = known_label_ids(validation, labels)
+    probabilities = np.exp(scaled - np.logaddexp.reduce(scaled, 1, keepdims=True))
+    return Evaluation(labels, probabilities, references, dialogues[ids != IGNORED])

@@ -1,0 +1,113 @@
+"""The Trainer that adds CEPT's contrastive loss."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from transformers import EvalPrediction
+
+from ..modeling_cept import IGNORED, generation_loss
+from .collator import CeptCollator, encode_conversations
+from .light_trainer import LightTrainer, LightTrainingArguments
+from .losses import contrastive_loss
+from .metrics import headline_scores
+
+
+@dataclass
+class CeptTrainingArguments(LightTrainingArguments):
+    contrastive_weight: float = field(default=0.1, metadata={"help": "The paper's α: the contrastive loss's share."})
+    contrastive_temperature: float = field(default=0.5, metadata={"help": "The paper's τ."})
+    contrastive_reduction: str = field(
+        default="mean", metadata={"help": "Over anchors; the paper sums.", "choices": ["mean", "sum"]}
+    )
+    live_share: float = field(
+        default=0.0, metadata={"help": "The share of training batches in which no turn sees a later one."}
+    )
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.contrastive_weight <= 1 or not 0 <= self.live_share <= 1:
+            raise ValueError("contrastive_weight and live_share must be between 0 and 1.")
+        if self.contrastive_temperature <= 0 or self.contrastive_reduction not in ("mean", "sum"):
+            raise ValueError("contrastive_temperature must be above 0, and contrastive_reduction 'mean' or 'sum'.")
+        super().__post_init__()
+
+
+class CeptTrainer(LightTrainer):
+    """Trains on (1 - α)·generation loss + α·contrastive loss. Data sets hold conversations, or encoded prompts."""
+
+    args: CeptTrainingArguments
+
+    def __init__(
+        self,
+        model: Any,
+        args: CeptTrainingArguments | None = None,
+        *,
+        processing_class: Any,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        self.labels, self.processor = model.config.labels, processing_class
+        args = args or CeptTrainingArguments()
+        if not isinstance(args, CeptTrainingArguments):
+            raise TypeError("CeptTrainer takes args=CeptTrainingArguments(...), which has all of TrainingArguments.")
+        kwargs.setdefault("data_collator", CeptCollator(processing_class, live=args.live_share > 0))
+        kwargs.setdefault("compute_metrics", self._scores)
+        super().__init__(
+            model,
+            args,
+            processing_class=processing_class,
+            train_dataset=self._encoded(train_dataset),
+            eval_dataset=self._encoded(eval_dataset),
+            **kwargs,
+        )
+
+    def _encoded(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {name: self._encoded(split) for name, split in data.items()}
+        if data is None or isinstance(data, str) or (len(data) and "input_ids" in data[0]):
+            return data
+        return encode_conversations(data, self.processor, self.labels)
+
+    def _scores(self, prediction: EvalPrediction) -> dict[str, float]:
+        log_probabilities: Any = prediction.predictions
+        labels: Any = prediction.label_ids
+        known = labels != IGNORED
+        return headline_scores(log_probabilities[known].argmax(-1), labels[known], self.labels)
+
+    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
+        return super().get_eval_dataloader(self._encoded(eval_dataset))
+
+    def get_test_dataloader(self, test_dataset: Any) -> Any:
+        return super().get_test_dataloader(self._encoded(test_dataset))
+
+    def compute_loss(
+        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        # Drawn here and not in the collator, which runs a batch ahead of the random state that a checkpoint saves.
+        mixes_modes = self.args.live_share > 0 and self.processor.future_turns != 0
+        if mixes_modes and not (model.training and torch.rand(()).item() < self.args.live_share):
+            inputs = {**inputs, "turn_ids": None}
+        outputs = model(**inputs)
+        log_probabilities, labels = outputs.logits.flatten(0, 1), inputs["labels"].flatten()
+        if model.training and self.accelerator.num_processes > 1:
+            log_probabilities, labels = self._from_all_processes(log_probabilities, labels)
+        known = labels != IGNORED
+        contrast = contrastive_loss(
+            log_probabilities[known].exp(),
+            labels[known],
+            self.args.contrastive_temperature,
+            self.args.contrastive_reduction,
+        )
+        weight = self.args.contrastive_weight
+        loss = (1 - weight) * generation_loss(log_probabilities, labels) + weight * contrast
+        return (loss, outputs) if return_outputs else loss
+
+    def _from_all_processes(self, scores: torch.Tensor, labels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        accelerator = self.accelerator
+        all_labels = accelerator.gather(accelerator.pad_across_processes(labels, pad_index=IGNORED))
+        all_scores = accelerator.gather(accelerator.pad_across_processes(scores.detach()))
+        start = accelerator.process_index * len(all_labels) // accelerator.num_processes
+        # Only our own rows carry a gradient, and DDP will average where we need the sum: scale it, but not the value.
+        own = scores.detach() + (scores - scores.detach()) * accelerator.num_processes
+        return torch.cat([all_scores[:start], own, all_scores[start + len(own) :]]), all_labels

@@ -1,0 +1,56 @@
+"""Emotion flip reasoning with GAVx. Importing this registers `pipeline("emotion-flip")`."""
+
+from typing import TYPE_CHECKING
+
+from transformers import AutoConfig, AutoModel
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from cept_hf.lazy import lazy_names
+
+from .checkpoints import checkpoint
+from .configuration_efr import EfrConfig
+from .flips import find_flips
+from .modeling_efr import EfrForTriggers
+from .pipeline_efr import EmotionFlipPipeline
+from .report import render
+
+if TYPE_CHECKING:
+    from .ediref import load_corpus
+    from .evaluation.metrics import TriggerMetric
+    from .training.stages import StageArguments, train_stages
+    from .training.trainer import EfrTrainer, EfrTrainingArguments
+
+AutoConfig.register(EfrConfig.model_type, EfrConfig)
+AutoModel.register(EfrConfig, EfrForTriggers)
+PIPELINE_REGISTRY.register_pipeline(
+    "emotion-flip",
+    pipeline_class=EmotionFlipPipeline,
+    pt_model=EfrForTriggers,
+    default={"model": (checkpoint(), None)},
+    type="text",
+)
+
+__getattr__ = lazy_names(
+    __name__,
+    EfrTrainer="training.trainer",
+    EfrTrainingArguments="training.trainer",
+    StageArguments="training.stages",
+    TriggerMetric="evaluation.metrics",
+    load_corpus="ediref",
+    train_stages="training.stages",
+)
+
+__all__ = [
+    "EfrConfig",
+    "EfrForTriggers",
+    "EfrTrainer",
+    "EfrTrainingArguments",
+    "EmotionFlipPipeline",
+    "StageArguments",
+    "TriggerMetric",
+    "checkpoint",
+    "find_flips",
+    "load_corpus",
+    "render",
+    "train_stages",
+]

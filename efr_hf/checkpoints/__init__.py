@@ -1,0 +1,12 @@
+"""The trigger model that ships with the package."""
+
+from pathlib import Path
+
+from cept_hf.checkpoints import Shipped
+
+SHIPPED = Shipped(Path(__file__).parent, ("base",))
+
+
+def checkpoint(name: str = "base") -> str:
+    """The folder of a shipped checkpoint."""
+    return SHIPPED.folder(name)

@@ -1,0 +1,16 @@
+"""The `efr` command."""
+
+from collections.abc import Sequence
+
+from cept_hf.cli.dispatch import dispatch
+
+COMMANDS = {
+    "explain": "label each turn, and find the flips and their triggers",
+    "report": "turn saved results into a page, a CSV file or a table",
+    "train": "run the three stages, from a recipe or on your own triggers",
+    "evaluate": "score a model beside the previous-turn rule",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    dispatch("efr", __name__, COMMANDS, argv)

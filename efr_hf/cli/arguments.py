@@ -1,0 +1,28 @@
+"""Flags that `explain` and `evaluate` share."""
+
+import argparse
+import dataclasses
+from typing import Any
+
+from cept_hf.cli.arguments import add_model_flags
+from cept_hf.writers import WRITERS as CEPT_WRITERS
+
+from ..consistency import SelfConsistency
+from ..report import write_html
+
+WRITERS = {**CEPT_WRITERS, "html": write_html}
+
+
+def add_reasoning_flags(parser: argparse.ArgumentParser) -> None:
+    add_model_flags(parser, "base")
+    parser.add_argument("--emotion-model", default="large", help="for turns with no label, as --model is named (large)")
+    group = parser.add_argument_group("self-consistency")
+    group.add_argument("--seed", type=int, default=0)
+    for option in dataclasses.fields(SelfConsistency):
+        flag = f"--{option.name.replace('_', '-')}"
+        group.add_argument(flag, type=type(option.default), default=option.default, help=f"({option.default})")
+
+
+def voting_options(args: argparse.Namespace) -> dict[str, Any]:
+    rule = SelfConsistency(**{option.name: getattr(args, option.name) for option in dataclasses.fields(SelfConsistency)})
+    return dataclasses.asdict(rule)

@@ -1,0 +1,88 @@
+"""`efr evaluate`"""
+
+import argparse
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoTokenizer
+
+from cept_hf.checkpoints import is_checkpoint
+from cept_hf.cli.destination import refuse_to_overwrite
+from cept_hf.cli.labelled import add_data_flags, labelled_conversations
+from cept_hf.cli.scores import print_table
+from cept_hf.inference import speed_up
+from cept_hf.modeling_light import named_dtype
+
+from .. import ediref
+from ..checkpoints import SHIPPED
+from ..consistency import SelfConsistency
+from ..evaluation.metrics import previous_turn_rule
+from ..evaluation.raw_text import raw_text_report
+from ..evaluation.submission import read_submission, write_submission
+from ..evaluation.triggers import predict_triggers, trigger_report
+from ..instances import marked_instances
+from ..modeling_efr import EfrForTriggers
+from ..pipeline_efr import EmotionFlipPipeline
+from .arguments import add_reasoning_flags, voting_options
+
+
+def run(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "efr evaluate", description="Score triggers. A chat model that is not tuned is shown one example."
+    )
+    add_data_flags(parser, ediref.TRACKS)
+    add_reasoning_flags(parser)
+    parser.add_argument("--variant", type=int, choices=[1, 2, 3], help="one greedy answer to this prompt, no voting")
+    parser.add_argument("--blank-text", action="store_true", help="hide the words; show speakers and emotions alone")
+    parser.add_argument("--from-text", action="store_true", help="hide the emotions; score flips and triggers found")
+    parser.add_argument("--submission", type=Path, help="write the lines of an EDiReF submission file")
+    parser.add_argument("--against", type=Path, help="count errors against such a file, not against the rule")
+    args = parser.parse_args(argv)
+    instances = marked_instances(labelled_conversations(args, ediref.load_split))
+    if args.submission:
+        refuse_to_overwrite(args.submission, [str(path) for path in (args.file, args.against) if path])
+    earlier = read_submission(args.against, instances) if args.against else previous_turn_rule(instances)
+    pipeline = _pipeline(args)
+    if args.from_text:
+        rows = raw_text_report(pipeline, instances)
+        cells = [[round(value, 3) for value in row.values()] for row in rows]
+        print(json.dumps(rows)) if args.json else print_table(list(rows[0]), cells)
+        return
+    method = args.variant or SelfConsistency(**voting_options(args))
+    found, samples = predict_triggers(pipeline.model, pipeline.prompter, instances, method, args.seed, args.blank_text)
+    if args.submission:
+        write_submission(args.submission, instances, found)
+    report = {**trigger_report(instances, found, earlier), "mean_samples": samples}
+    print(json.dumps(report)) if args.json else _print_report(report, args.against or "the rule")
+
+
+def _pipeline(args: argparse.Namespace) -> EmotionFlipPipeline:
+    name = SHIPPED.resolve(args.model)
+    options = {"emotion_model": args.emotion_model, "seed": args.seed, **voting_options(args)}
+    if is_checkpoint(name, "efr"):
+        return EmotionFlipPipeline.load(name, args.dtype, args.device, **options)
+    untuned = EfrForTriggers.from_backbone(name, lora_rank=None, one_shot=True)
+    pipeline = EmotionFlipPipeline(untuned, tokenizer=AutoTokenizer.from_pretrained(name), device=args.device, **options)
+    speed_up(untuned, named_dtype(args.dtype))
+    return pipeline
+
+
+def _print_report(report: Mapping[str, Any], earlier: object) -> None:
+    kinds = {(row["from"], row["to"]): f"{row['right']}/{row['flips']}" for row in report["by_flip"]}
+    labels = sorted({label for kind in kinds for label in kind})
+    print_table(["All right: from \\ to", *labels], [(a, *(kinds.get((a, b), "") for b in labels)) for a in labels])
+    changes = [(kind, *counts.values()) for kind, counts in report["error_changes"].items()]
+    print_table([f"Against {earlier}", "Errors", "Removed", "Introduced"], changes)
+    rows = zip(("No trigger", "Trigger"), report["model"]["confusion"])
+    print_table(["Known \\ predicted", "No trigger", "Trigger"], [(name, *row) for name, row in rows])
+    metrics = ("f1", "precision", "recall", "non_trigger_f1", "accuracy")
+    print_table(
+        ["", *metrics, "95% interval"],
+        [
+            (name, *(f"{scores[metric]:.3f}" for metric in metrics), "{:.3f} to {:.3f}".format(*scores["interval"]))
+            for name, scores in (("model", report["model"]), ("previous-turn rule", report["previous_turn_rule"]))
+        ],
+    )
+    print(f"mean samples a flip: {report['mean_samples']:.2f}")

@@ -1,0 +1,57 @@
+"""Trigger scores as EDiReF defines them: F1 of the class "trigger", pooled over all turns."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import datasets
+import evaluate
+import numpy as np
+
+from cept_hf.training.metrics import Array, class_f1, confusion_matrix
+
+from ..instances import Instance
+
+
+def trigger_confusion(instance: Instance, predicted: Collection[int]) -> Array:
+    """[[true negatives, false positives], [false negatives, true positives]] over the turns up to the flip."""
+    hits = len(instance.triggers.intersection(predicted))
+    false, missed = len(predicted) - hits, len(instance.triggers) - hits
+    return np.array([[instance.index + 1 - hits - false - missed, false], [missed, hits]])
+
+
+def confusion_f1(confusion: Array) -> float:
+    return float(class_f1(confusion)[1])
+
+
+def trigger_f1(instances: Sequence[Instance], predictions: Sequence[Collection[int]]) -> float:
+    return confusion_f1(np.sum([trigger_confusion(*pair) for pair in zip(instances, predictions, strict=True)], 0))
+
+
+def previous_turn_rule(instances: Sequence[Instance]) -> list[set[int]]:
+    """The baseline to beat: the turn before the flip is its one trigger."""
+    return [{instance.index - 1} if instance.index else set() for instance in instances]
+
+
+def trigger_scores(confusion: Array) -> dict[str, float]:
+    return {
+        "f1": confusion_f1(confusion),
+        "precision": float(confusion[1, 1] / max(confusion[:, 1].sum(), 1)),
+        "recall": float(confusion[1, 1] / max(confusion[1].sum(), 1)),
+        "non_trigger_f1": float(class_f1(confusion)[0]),
+        "accuracy": float(confusion.trace() / confusion.sum()),
+    }
+
+
+class TriggerMetric(evaluate.Metric):
+    """`TriggerMetric().compute(predictions=..., references=...)`, with a 0 or 1 for each turn; needs no network."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        marks = datasets.Value("int32")
+        return evaluate.MetricInfo(
+            description="F1, precision and recall of emotion flip triggers.",
+            citation="",
+            features=datasets.Features({"predictions": marks, "references": marks}),
+        )
+
+    def _compute(self, predictions: list[int], references: list[int]) -> dict[str, Any]:
+        return trigger_scores(confusion_matrix(predictions, references, 2))

@@ -1,0 +1,54 @@
+"""Scoring what users run: predicted emotions, then flips, then triggers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..flips import find_flips
+from ..instances import Instance
+
+THRESHOLDS = (0.0, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)
+
+
+def raw_text_report(pipeline: Any, instances: Sequence[Instance]) -> list[dict[str, float]]:
+    """For each `min_flip_score`, how well flips and (flip, trigger) pairs are found with no known emotion."""
+    dialogues = _whole_dialogues(instances)
+    unlabelled = [
+        {"id": number, "turns": [{"speaker": turn["speaker"], "text": turn["text"]} for turn in own[0].turns]}
+        for number, own in enumerate(dialogues)
+    ]
+    records = pipeline(unlabelled, min_flip_score=0.0)
+    true_flips = {(number, flip["index"]) for number, own in enumerate(dialogues) for flip in find_flips(own[0].turns)}
+    marked = {(number, instance.index): instance.triggers for number, own in enumerate(dialogues) for instance in own}
+    true_pairs = {(flip, turn) for flip, triggers in marked.items() for turn in triggers}
+    triggers = {(r["id"], flip["index"]): flip["triggers"] for r in records for flip in r["flips"]}
+    rows = []
+    for threshold in THRESHOLDS:
+        flips = {(r["id"], flip["index"]) for r in records for flip in find_flips(r["turns"], threshold)}
+        scorable = flips - (true_flips - marked.keys())  # a true flip that nobody marked has no known triggers
+        pairs = {(flip, trigger["index"]) for flip in scorable for trigger in triggers[flip]}
+        rows.append(
+            {
+                "min_flip_score": threshold,
+                "flips": len(flips),
+                "flip_precision": len(flips & true_flips) / max(len(flips), 1),
+                "flip_f1": _f1(flips, true_flips),
+                "pair_f1": _f1(pairs, true_pairs),
+                "rule_pair_f1": _f1({(flip, flip[1] - 1) for flip in scorable}, true_pairs),
+            }
+        )
+    return rows
+
+
+def _whole_dialogues(instances: Sequence[Instance]) -> list[list[Instance]]:
+    """Groups of instances, each led by the one whose turns start with all the others'."""
+    groups: dict[Any, list[list[Instance]]] = {}
+    for instance in sorted(instances, key=lambda instance: -len(instance.turns)):
+        own = groups.setdefault(instance.dialogue, [])
+        texts = [turn["text"] for turn in instance.turns]
+        home = next((g for g in own if [turn["text"] for turn in g[0].turns[: len(texts)]] == texts), None)
+        own.append([instance]) if home is None else home.append(instance)
+    return [group for own in groups.values() for group in own]
+
+
+def _f1(found: set[Any], true: set[Any]) -> float:
+    return 2 * len(found & true) / max(len(found) + len(true), 1)

@@ -1,0 +1,71 @@
+"""Finding the turns at which a speaker's emotion changes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from cept_hf.conversation import InputError, Turn, has_words, speaker_key, turns_of
+from cept_hf.label_words import label_key
+
+Flip = dict[str, Any]
+
+
+def label_of(turn: Turn) -> str | None:
+    """The turn's known emotion, else its predicted one."""
+    return turn.get("emotion") or turn.get("label")
+
+
+def with_previous(turns: Sequence[Turn]) -> Iterator[tuple[int, int | None]]:
+    """The index of each turn with words, and that of the same speaker's previous one."""
+    latest: dict[str, int] = {}
+    for index, turn in enumerate(turns):
+        if has_words(turn):
+            speaker = speaker_key(turn["speaker"])
+            yield index, latest.get(speaker)
+            latest[speaker] = index
+
+
+def require_speakers(turns: Sequence[Turn]) -> None:
+    for index, turn in enumerate(turns):
+        if has_words(turn) and turn["speaker"] is None:
+            raise InputError(
+                f"turn {index} has no speaker, and a flip is a change in one speaker's emotion. Add speakers "
+                "(--speaker-column names a table's column), or use `cept predict` for emotions alone."
+            )
+
+
+def find_flips(
+    conversation: Any, min_flip_score: float = 0.0, speakers: Collection[str] | str | None = None
+) -> list[Flip]:
+    """Each turn whose emotion differs from the same speaker's previous turn.
+
+    Args:
+        conversation: turns that have an `emotion` or a `label`.
+        min_flip_score: leave out a flip if either of its turns was predicted with a lower score.
+        speakers: keep only these speakers' flips.
+    """
+    turns = turns_of(conversation)
+    require_speakers(turns)
+    wanted = {speaker_key(name) for name in ([speakers] if isinstance(speakers, str) else speakers or ())}
+    flips = []
+    for index, previous in with_previous(turns):
+        turn = turns[index]
+        if not label_of(turn):
+            raise InputError(f'turn {index} has no "emotion" or "label". pipeline("emotion-flip") predicts them.')
+        if previous is None or (wanted and speaker_key(turn["speaker"]) not in wanted):
+            continue
+        before, after = str(label_of(turns[previous])), str(label_of(turn))
+        if label_key(before) != label_key(after) and min(_score(turns[previous]), _score(turn)) >= min_flip_score:
+            flips.append(
+                {
+                    "index": index,
+                    "previous_index": previous,
+                    "speaker": turn["speaker"],
+                    "previous_label": before,
+                    "label": after,
+                }
+            )
+    return flips
+
+
+def _score(turn: Turn) -> float:
+    return 1.0 if turn.get("emotion") or turn.get("score") is None else turn["score"]

@@ -1,0 +1,49 @@
+"""Giving each turn one label: its known emotion, else an earlier prediction, else a new one."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from cept_hf.conversation import InputError, Turn, has_words, turn_record
+from cept_hf.label_words import known_label
+
+from .flips import require_speakers
+
+_RESULT_KEYS = ("index", "label", "score", "truncated", "scores")
+
+
+def is_predicted(turn: Turn) -> bool:
+    return isinstance(turn.get("label"), str) and isinstance(turn.get("score"), int | float)
+
+
+def needs_prediction(turns: Sequence[Turn]) -> bool:
+    return any(has_words(turn) and not turn.get("emotion") and not is_predicted(turn) for turn in turns)
+
+
+def known_labels(turns: Sequence[Turn], model_labels: Callable[[], Sequence[str]]) -> list[str | None]:
+    """Each turn's known emotion. Beside predictions it must be one of the model's, or `happy` to `joy` would flip."""
+    require_speakers(turns)
+    known = [turn.get("emotion") for turn in turns]
+    if not any(known) or all(label or not has_words(turn) for label, turn in zip(known, turns)):
+        return known
+    labels = model_labels()
+    for index, label in enumerate(known):
+        try:
+            known[index] = label and known_label(label, labels)
+        except InputError as error:
+            raise InputError(f"turn {index}: some turns have no emotion and must be predicted, but {error}") from None
+    return known
+
+
+def labelled_turns(turns: Sequence[Turn], known: Sequence[str | None], predicted: Sequence[Turn] | None) -> list[Turn]:
+    records = []
+    for index, turn in enumerate(turns):
+        # A turn that is already one of our records has nothing to pass through under those names.
+        ours = is_predicted(turn) or ("score" in turn and turn["score"] is None and "label" in turn)
+        results: dict[str, Any] = {"label": known[index], "score": None, "truncated": False}
+        if not known[index] and (is_predicted(turn) or predicted):
+            source = turn if is_predicted(turn) or not predicted else predicted[index]
+            results |= {key: source[key] for key in _RESULT_KEYS[1:] if key in source}
+            results["truncated"] = str(results["truncated"]).lower() == "true"  # a CSV gives it back as text
+        rest = {key: value for key, value in turn.items() if not (ours and key in _RESULT_KEYS)}
+        records.append(turn_record(index, rest, **results))
+    return records

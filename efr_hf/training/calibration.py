@@ -1,0 +1,41 @@
+"""Fitting the biases on the logits of yes and right, on validation data."""
+
+from collections.abc import Sequence
+
+from ..decoding import run_jobs
+from ..evaluation.metrics import trigger_f1
+from ..instances import Instance
+from ..modeling_efr import EfrForTriggers
+from ..prompts import Dialogue, Prompter
+from ..sampling import Job, Sampler
+
+_YES_BIASES = [step / 10 for step in range(-4, 13, 2)]
+_RIGHT_BIASES = [0.0, 0.5, 1.0, 1.5, 2.0]
+
+
+def calibrate(model: EfrForTriggers, prompter: Prompter, instances: Sequence[Instance]) -> float:
+    """Set the model's biases, and return the greedy F1 of its latest stage's prompt variant."""
+    config = model.config
+    scores = greedy_f1(model, prompter, instances, [Sampler(bias, 0.0) for bias in _YES_BIASES], variant=1)
+    # F1 is jagged on a few hundred flips, so each bias is judged with its neighbours.
+    smooth = [sum(near) / len(near) for near in (scores[max(i - 1, 0) : i + 2] for i in range(len(scores)))]
+    config.yes_bias = _YES_BIASES[smooth.index(max(smooth))]
+    biases = _RIGHT_BIASES if config.stages == 3 else [0.0]
+    scores = greedy_f1(model, prompter, instances, [Sampler(config.yes_bias, bias) for bias in biases], config.stages)
+    config.right_bias = biases[scores.index(max(scores))]
+    return max(scores)
+
+
+def greedy_f1(
+    model: EfrForTriggers, prompter: Prompter, instances: Sequence[Instance], samplers: Sequence[Sampler], variant: int
+) -> list[float]:
+    """Each sampler's F1. They mostly take the same branches, so all cost little more than one."""
+
+    def under_each(question: Dialogue) -> Job[list[set[int]]]:
+        found = []
+        for sampler in samplers:
+            found.append((yield from sampler.answer(question, variant)).triggers)
+        return found
+
+    questions = [prompter.ask(instance.question(model.config.window_turns)) for instance in instances]
+    return [trigger_f1(instances, predictions) for predictions in zip(*run_jobs(model, questions, under_each))]
