@@ -1,5 +1,6 @@
 """What a conversation is, and the checks that every one passes on its way in."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -98,15 +99,17 @@ def has_words(turn: Turn) -> bool:
     return _WORD.search(turn["text"]) is not None
 
 
-def speaker_key(speaker: str | None) -> str:
-    """`Agent` and `agent` are one speaker."""
-    return model_text(speaker or "").casefold()
+@functools.lru_cache(maxsize=4096)
+def name_key(name: str | None) -> str:
+    """`Agent`, `agent` and `AGENT:` are one speaker, and likewise for labels."""
+    key = model_text(name or "").casefold()
+    return key.rstrip(".:") or key
 
 
 def speaker_letters(speakers: Iterable[str | None]) -> list[str]:
     """A letter for each speaker in order of appearance, starting again after Z."""
     numbers: dict[str, int] = {}
-    return [chr(ord("A") + numbers.setdefault(speaker_key(name), len(numbers)) % 26) for name in speakers]
+    return [chr(ord("A") + numbers.setdefault(name_key(name), len(numbers)) % 26) for name in speakers]
 
 
 def turn_record(index: int, turn: Turn, **results: Any) -> Turn:

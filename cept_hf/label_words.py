@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from .conversation import InputError
+from .conversation import InputError, name_key
 
 BASIC_EMOTIONS = ("anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise")
 
@@ -35,20 +35,18 @@ ALIASES = {alias: label for label, aliases in _OTHER_NAMES.items() for alias in 
 
 def label_key(label: str) -> str:
     """What all spellings and aliases of one label share."""
-    name = label.strip().casefold()
-    return ALIASES.get(name, name)
+    return ALIASES.get(name_key(label), name_key(label))
 
 
 def mapped_label(label: str, label_map: Mapping[str, str] | None = None) -> str:
     """`label` in lower case, or what the user's map turns it into."""
-    name = label.strip().casefold()
-    renames = {old.strip().casefold(): new.strip().casefold() for old, new in (label_map or {}).items()}
-    return renames.get(name, name)
+    renames = {name_key(str(old)): name_key(new) for old, new in (label_map or {}).items()}
+    return renames.get(name_key(label), name_key(label))
 
 
 def known_label(label: str, labels: Collection[str]) -> str:
     """The one of `labels` that `label` names."""
-    for spell in (str.casefold, label_key):
+    for spell in (name_key, label_key):
         for known in labels:
             if spell(known) == spell(label):
                 return known

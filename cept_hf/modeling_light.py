@@ -29,6 +29,7 @@ class LightModel(PreTrainedModel):
     """A `backbone` from Transformers plus a few weights of our own."""
 
     config: LightConfig
+    config_class: Any
     backbone_class: ClassVar[Any]
     accepts_loss_kwargs = False
     supports_gradient_checkpointing = True

@@ -23,11 +23,11 @@ class Chunk:
 
 
 class ConversationPipeline(Pipeline):
-    _load_processor = False
-    _load_tokenizer = False
-    _load_image_processor = False
-    _load_feature_extractor = False
-    _load_video_processor = False
+    _load_processor: Any = False
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_feature_extractor: Any = False
+    _load_video_processor: Any = False
     _pipeline_calls_generate = False
 
     model: Any
@@ -45,6 +45,8 @@ class ConversationPipeline(Pipeline):
         self.request, model.pipeline_request = model.pipeline_request, None
         kwargs.pop("local_files_only", None)
         super().__init__(model, **kwargs)
+        if self.tokenizer is not None:  # pipeline() hands it the model's dtype, with which it cannot be saved
+            self.tokenizer.init_kwargs.pop("dtype", None)
         if self.request:
             speed_up(self.model, self.request.dtype)
 

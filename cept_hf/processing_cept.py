@@ -9,7 +9,7 @@ from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
 from .batching import padded
 from .conversation import Turn, is_one_conversation, model_text, speaker_letters, turns_of
 from .layouts import Prompt, TokenizedTurns, one_pass_prompts, per_turn_prompts
-from .template import SpecialIds, Template
+from .template import TEMPLATES, SpecialIds, Template
 
 _DEFAULT_TEMPLATES = {"one_pass": "one_pass", "per_turn": "mixed_initialized"}
 _MAX_NAME_TOKENS = 16
@@ -46,6 +46,7 @@ class CeptProcessor(ProcessorMixin):
             raise ValueError(f"past_turns must be None or at least 0, not {past_turns}.")
         self.layout = layout
         self.template = template or _DEFAULT_TEMPLATES[layout]
+        self.template = TEMPLATES.get(self.template, self.template)  # a checkpoint stores its words, not its name
         self.past_turns = past_turns
         self.future_turns = self.checked_future_turns(future_turns)
         self.speakers_as_letters = speakers_as_letters
@@ -76,7 +77,7 @@ class CeptProcessor(ProcessorMixin):
             )
         return future_turns
 
-    def __call__(self, conversations: Any, **options: Any) -> BatchFeature:  # type: ignore[override]
+    def __call__(self, conversations: Any, **options: Any) -> BatchFeature:
         """The model's inputs for one conversation or a list of them, a row a prompt."""
         future_turns = options.get("future_turns", self.future_turns)
         batch = [conversations] if is_one_conversation(conversations) else conversations

@@ -42,7 +42,7 @@ class Template:
         self.pieces: list[str | Token] = []
         self.soft_word_ids: list[int | None] = []
         fields = []
-        for literal, field, words, _ in string.Formatter().parse(TEMPLATES.get(source, source)):
+        for literal, field, words, _ in string.Formatter().parse(source):
             # The space before a field belongs to the field's first word.
             self.pieces += hard_tokens(tokenize(literal.rstrip(" ")))
             fields.append(field)

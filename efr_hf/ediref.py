@@ -71,15 +71,22 @@ def _records(prefix: str, split: str, data_dir: str | Path | None) -> list[dict[
     name = f"{prefix}_{split.replace('validation', 'val')}_efr.json"
     source = next(source for source in (_ENGLISH, _ENGLISH_TRAIN, _HINDI) if name in source.digests)
     folder = data_directory(data_dir)
-    if name == "MaSaC_train_efr.json" and folder and not (folder / "ediref" / name).exists():
-        if (stand_in := folder / "ediref" / "MASAC_train_efr_hypo.csv").exists():
-            return _csv_records(stand_in)
+    stand_in = folder and folder / "ediref" / "MASAC_train_efr_hypo.csv"
+    if name == "MaSaC_train_efr.json" and stand_in and stand_in.exists() and not stand_in.with_name(name).exists():
+        return _csv_records(stand_in)
     return json.loads(source.file(name, data_dir).read_bytes())
 
 
 def _csv_records(path: Path) -> list[dict[str, Any]]:
     """The same training instances, each cut to the span from the speaker's previous turn."""
     with path.open(encoding="utf-8", newline="") as file:
-        groups = [list(rows) for key, rows in itertools.groupby(csv.DictReader(file), lambda r: r["Dialogue_Id"]) if key]
-    columns = {"speakers": "Speaker", "utterances": "Utterance", "emotions": "Emotion_name", "triggers": "Annotate(0/1)"}
+        groups = [
+            list(rows) for key, rows in itertools.groupby(csv.DictReader(file), lambda r: r["Dialogue_Id"]) if key
+        ]
+    columns = {
+        "speakers": "Speaker",
+        "utterances": "Utterance",
+        "emotions": "Emotion_name",
+        "triggers": "Annotate(0/1)",
+    }
     return [{key: [row[column] for row in rows] for key, column in columns.items()} for rows in groups]

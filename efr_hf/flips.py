@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from cept_hf.conversation import InputError, Turn, has_words, speaker_key, turns_of
+from cept_hf.conversation import InputError, Turn, has_words, name_key, turns_of
 from cept_hf.label_words import label_key
 
 Flip = dict[str, Any]
@@ -19,7 +19,7 @@ def with_previous(turns: Sequence[Turn]) -> Iterator[tuple[int, int | None]]:
     latest: dict[str, int] = {}
     for index, turn in enumerate(turns):
         if has_words(turn):
-            speaker = speaker_key(turn["speaker"])
+            speaker = name_key(turn["speaker"])
             yield index, latest.get(speaker)
             latest[speaker] = index
 
@@ -45,13 +45,13 @@ def find_flips(
     """
     turns = turns_of(conversation)
     require_speakers(turns)
-    wanted = {speaker_key(name) for name in ([speakers] if isinstance(speakers, str) else speakers or ())}
+    wanted = {name_key(name) for name in ([speakers] if isinstance(speakers, str) else speakers or ())}
     flips = []
     for index, previous in with_previous(turns):
         turn = turns[index]
         if not label_of(turn):
             raise InputError(f'turn {index} has no "emotion" or "label". pipeline("emotion-flip") predicts them.')
-        if previous is None or (wanted and speaker_key(turn["speaker"]) not in wanted):
+        if previous is None or (wanted and name_key(turn["speaker"]) not in wanted):
             continue
         before, after = str(label_of(turns[previous])), str(label_of(turn))
         if label_key(before) != label_key(after) and min(_score(turns[previous]), _score(turn)) >= min_flip_score:

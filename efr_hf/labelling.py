@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cept_hf.conversation import InputError, Turn, has_words, turn_record
-from cept_hf.label_words import known_label
+from cept_hf.label_words import known_label, label_key
 
 from .flips import require_speakers
 
@@ -13,6 +13,10 @@ _RESULT_KEYS = ("index", "label", "score", "truncated", "scores")
 
 def is_predicted(turn: Turn) -> bool:
     return isinstance(turn.get("label"), str) and isinstance(turn.get("score"), int | float)
+
+
+def _is_result(turn: Turn) -> bool:
+    return is_predicted(turn) or ("label" in turn and "score" in turn and turn["score"] is None)
 
 
 def needs_prediction(turns: Sequence[Turn]) -> bool:
@@ -25,10 +29,15 @@ def known_labels(turns: Sequence[Turn], model_labels: Callable[[], Sequence[str]
     known = [turn.get("emotion") for turn in turns]
     if not any(known) or all(label or not has_words(turn) for label, turn in zip(known, turns)):
         return known
-    labels = model_labels()
-    for index, label in enumerate(known):
+    predicts = needs_prediction(turns)
+    for index, (label, turn) in enumerate(zip(known, turns)):
+        # An earlier run has already matched it to the labels of the model that predicted the rest.
+        matched = not predicts and _is_result(turn) and turn["score"] is None
         try:
-            known[index] = label and known_label(label, labels)
+            if label and matched and label_key(label) == label_key(str(turn["label"])):
+                known[index] = turn["label"]
+            elif label:
+                known[index] = known_label(label, model_labels())
         except InputError as error:
             raise InputError(f"turn {index}: some turns have no emotion and must be predicted, but {error}") from None
     return known
@@ -38,7 +47,7 @@ def labelled_turns(turns: Sequence[Turn], known: Sequence[str | None], predicted
     records = []
     for index, turn in enumerate(turns):
         # A turn that is already one of our records has nothing to pass through under those names.
-        ours = is_predicted(turn) or ("score" in turn and turn["score"] is None and "label" in turn)
+        ours = _is_result(turn)
         results: dict[str, Any] = {"label": known[index], "score": None, "truncated": False}
         if not known[index] and (is_predicted(turn) or predicted):
             source = turn if is_predicted(turn) or not predicted else predicted[index]

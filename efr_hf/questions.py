@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cept_hf.conversation import Turn, has_words, model_text, speaker_key, speaker_letters
+from cept_hf.conversation import Turn, has_words, model_text, name_key, speaker_letters
 from cept_hf.label_words import label_key
 
 from .flips import label_of
@@ -36,7 +36,7 @@ def question_about(turns: Sequence[Turn], index: int, previous_index: int | None
             break
         if has_words(turns[earlier]):
             indices.append(earlier)
-    speakers = [speaker_key(turns[i]["speaker"]) for i in indices]
+    speakers = [name_key(turns[i]["speaker"]) for i in indices]
     letters = speaker_letters(speakers[::-1])[::-1]
     candidates = tuple(
         Candidate(i, letter, _label(turns[i]), model_text(turns[i]["text"]), _is_group(speaker, speakers))

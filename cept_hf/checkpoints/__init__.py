@@ -1,5 +1,6 @@
 """The emotion models that ship with the package."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,11 @@ class Shipped:
 
     def resolve(self, model: str | Path) -> str:
         """A shipped checkpoint's folder for its name; a folder or a Hub id as it is."""
-        return self.folder(model) if isinstance(model, str) and model in self.names else str(model)
+        if isinstance(model, str) and model in self.names:
+            return self.folder(model)
+        if not Path(model).is_dir() and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", str(model)):
+            raise InputError(f"{model}: there is no such folder. A model is a folder, a Hub id or one of {self.names}.")
+        return str(model)
 
 
 SHIPPED = Shipped(Path(__file__).parent, ("large", "base"))

@@ -35,7 +35,7 @@ def add_live_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--future-turns", type=int, metavar="N", help="0 is live mode: no turn sees a later one")
 
 
-def live_options(args: argparse.Namespace) -> dict[str, int]:
+def live_options(args: argparse.Namespace) -> dict[str, Any]:
     return {} if args.future_turns is None else {"future_turns": args.future_turns}
 
 

@@ -29,7 +29,9 @@ class Progress:
                 )
             return
         if self.folder.exists() and any(self.folder.iterdir()) and not path.exists():
-            raise InputError(f"{self.folder} is in the way of the job's own folder. Move it, or choose another -o FILE.")
+            raise InputError(
+                f"{self.folder} is in the way of the job's own folder. Move it, or choose another -o FILE."
+            )
         self.folder.mkdir(mode=0o700, exist_ok=True)
         path.write_text(wanted)
 

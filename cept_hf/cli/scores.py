@@ -25,11 +25,14 @@ def print_report(report: Mapping[str, Any]) -> None:
         (label, sum(row), _percent(report["class_f1"][label]), _percent(report["majority_class_f1"][label]))
         for label, row in zip(labels, confusion)
     ]
-    totals = [(name, "", _percent(value), _percent(report["majority_scores"][name])) for name, value in report["scores"].items()]
+    totals = [
+        (name, "", _percent(value), _percent(report["majority_scores"][name]))
+        for name, value in report["scores"].items()
+    ]
     print_table(["F1", "Turns", "Model", "Majority class"], classes + totals)
     print_table(["Known \\ predicted", *labels], [(label, *row) for label, row in zip(labels, confusion)])
-    low, high = map(_percent, report["interval"])
-    print(f"{report['metric']}: {_percent(report['scores'][report['metric']])} (95% interval over dialogues: {low} to {high})")
+    score, low, high = map(_percent, [report["scores"][report["metric"]], *report["interval"]])
+    print(f"{report['metric']}: {score} (95% interval over dialogues: {low} to {high})")
     print(f"expected calibration error: {report['calibration_error']:.3f}")
 
 

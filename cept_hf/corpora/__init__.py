@@ -27,7 +27,9 @@ def load_split(name: str, split: str, data_dir: str | Path | None = None) -> lis
 
 def load_corpus(name: str, data_dir: str | Path | None = None) -> DatasetDict:
     """Read a corpus from `data_dir`, else from CEPT_DATA_DIR, else download it."""
-    return DatasetDict({split: Dataset.from_list([dict(row) for row in load_split(name, split, data_dir)]) for split in SPLITS})
+    return DatasetDict(
+        {split: Dataset.from_list([dict(row) for row in load_split(name, split, data_dir)]) for split in SPLITS}
+    )
 
 
 def usual_metric(name: str | None) -> str:

@@ -48,4 +48,6 @@ def load(split: str, data_dir: str | Path | None) -> list[Conversation]:
     turns = [turn for label, own in by_label.items() for turn in own[: _MOST_PER_LABEL.get(label)]]
     random.Random(0).shuffle(turns)
     size = _COMMENTS_PER_CONVERSATION
-    return [{"id": f"{split}-{start // size}", "turns": turns[start : start + size]} for start in range(0, len(turns), size)]
+    return [
+        {"id": f"{split}-{start // size}", "turns": turns[start : start + size]} for start in range(0, len(turns), size)
+    ]

@@ -17,7 +17,11 @@ def load(split: str, data_dir: str | Path | None) -> list[Conversation]:
         {
             "id": f"{split}-{number}",
             "turns": [
-                {"speaker": turn["speaker"], "text": turn["text"], "emotion": label_key(turn.get("label") or "") or None}
+                {
+                    "speaker": turn["speaker"],
+                    "text": turn["text"],
+                    "emotion": label_key(turn.get("label") or "") or None,
+                }
                 for turn in dialogue
             ],
         }

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ..conversation import Conversation
+from ..conversation import Conversation, checked_turns
 from .sources import Source
 
 SOURCE = Source(
@@ -25,5 +25,5 @@ def load(split: str, data_dir: str | Path | None) -> list[Conversation]:
     for number, dialogue in enumerate(json.loads(path.read_bytes())):
         columns = zip(dialogue["speakers"], dialogue["utterances"], dialogue.get("emotions") or dialogue["labels"])
         turns = [{"speaker": speaker, "text": text, "emotion": emotion} for speaker, text, emotion in columns]
-        conversations.append({"id": f"{split}-{number}", "turns": turns})
+        conversations.append({"id": f"{split}-{number}", "turns": checked_turns(turns)})  # a few cells are NaN
     return conversations

@@ -47,7 +47,9 @@ def _files_in(folder: Path, named_from: Path) -> list[InputFile]:
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and not path.name.endswith(REJECTS_SUFFIX)
-        and not any(part.startswith((".", "~$")) or part.endswith(".partial") for part in path.relative_to(folder).parts)
+        and not any(
+            part.startswith((".", "~$")) or part.endswith(".partial") for part in path.relative_to(folder).parts
+        )
     ]
     if others := [path.name for path in visible if path.suffix.lower() not in SUFFIXES]:
         logger.warning("%s: passing over %d files of other kinds, such as %s.", folder, len(others), others[0])

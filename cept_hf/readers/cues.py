@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..conversation import Turn, speaker_key
+from ..conversation import Turn, name_key
 
 _SENTENCE_END = re.compile(r"[.?!…。？！][\"'”’)\]]{0,3}$")
 _MAX_PAUSE_SECONDS = 3
@@ -31,7 +31,7 @@ def _continues(before: Turn, cue: Turn) -> bool:
     timed = all(isinstance(time, int | float) for time in (before.get("end"), cue.get("start"), cue.get("end")))
     return (
         timed
-        and speaker_key(before["speaker"]) == speaker_key(cue["speaker"])
+        and name_key(before["speaker"]) == name_key(cue["speaker"])
         and before.get("emotion") == cue.get("emotion")
         and not _SENTENCE_END.search(before["text"][-4:])
         and cue["start"] - before["end"] <= _MAX_PAUSE_SECONDS

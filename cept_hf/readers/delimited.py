@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from ..conversation import MAX_TURN_CHARACTERS, InputError
 from .options import ReadOptions
@@ -42,8 +43,8 @@ def read(source: Source) -> Iterator[Item]:
     yield from read_grid(source, grid)
 
 
-def _grid(text: str, separator: str, quoting: int) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[call-overload]
+def _grid(text: str, separator: str, quoting: Literal[0, 3]) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     grid, line = [], 1
     try:
         for cells in reader:

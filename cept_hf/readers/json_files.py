@@ -50,6 +50,8 @@ def _parse(text: str, first_line: int) -> Any:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         raise InputError(f"{place}: not valid JSON ({error.msg}). Mend it there.") from None
     except RecursionError:
-        raise InputError(f"line {first_line}: values are nested over {MAX_NESTING} levels deep. Flatten them.") from None
+        raise InputError(
+            f"line {first_line}: values are nested over {MAX_NESTING} levels deep. Flatten them."
+        ) from None
     except ValueError as error:
         raise InputError(f"line {first_line}: {error}") from None

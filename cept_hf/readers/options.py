@@ -31,7 +31,9 @@ class ReadOptions:
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
-            raise InputError(f"--encoding {self.encoding} is unknown. Try a name such as cp1250 or shift_jis.") from None
+            raise InputError(
+                f"--encoding {self.encoding} is unknown. Try a name such as cp1250 or shift_jis."
+            ) from None
 
 
 def name_value_pairs(given: Mapping[str, Any] | Sequence[str] | None, usage: str) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def _seconds(time: str, place: str, dayfirst: bool) -> float | None:
     try:
         iso = re.match(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:\d\d[\d:.+Z-]*$)", time)
         dayfirst = dayfirst and not re.match(r"\d{4}", time)
-        moment = datetime.fromisoformat(time) if iso else parser.parse(time[:100], _NO_DATE, dayfirst=dayfirst)
+        moment = datetime.fromisoformat(time) if iso else parser.parse(time[:100], default=_NO_DATE, dayfirst=dayfirst)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         raise InputError(

@@ -20,8 +20,11 @@ _MAX_TITLE_LINES = 10
 
 
 def read(source: Source) -> Iterator[Item]:
-    numbered = [(number, line.strip()) for number, line in enumerate(source.text().split("\n"), 1) if line.strip()]
-    times, rests = zip(*(_without_time(line) for _, line in numbered))
+    numbered = [
+        (number, line.strip()) for number, line in enumerate(source.transcript().split("\n"), 1) if line.strip()
+    ]
+    times = [_without_time(line)[0] for _, line in numbered]
+    rests = [_without_time(line)[1] for _, line in numbered]
     splits = split_speakers(rests)
     named = [index for index, (name, _) in enumerate(splits) if name]
     timed = [index for index in named if times[index]]

@@ -40,7 +40,9 @@ def read_records(source: Source, records: Iterable[tuple[str, Any]]) -> Iterator
         elif not streamed and isinstance(value, Mapping) and "text" in find_columns(list(value), source.options):
             rows.append(Row(place, dict(value)))
         else:
-            found = f"the keys {', '.join(map(repr, list(value)[:20]))}" if isinstance(value, Mapping) else repr(value)[:60]
+            found = (
+                f"the keys {', '.join(map(repr, list(value)[:20]))}" if isinstance(value, Mapping) else repr(value)[:60]
+            )
             wanted = '"turns"' if streamed else '"turns", or a turn with "text" (--text-column names another key)'
             yield source.reject(f"{place}: found {found}, not a conversation with {wanted}.", value)
     if rows:
@@ -63,7 +65,11 @@ def read_conversation(source: Source, value: Any, default_id: str, place: str) -
 
 
 def _turns(source: Source, values: Any, kind: str) -> Any:
-    if not isinstance(values, list) or not 0 < len(values) <= MAX_TURNS or not all(isinstance(v, Mapping) for v in values):
+    if (
+        not isinstance(values, list)
+        or not 0 < len(values) <= MAX_TURNS
+        or not all(isinstance(v, Mapping) for v in values)
+    ):
         return checked_turns(values)  # which says what is wrong
     options = source.options
     rows = [Row(f"turn {index}", dict(value)) for index, value in enumerate(values)]

@@ -45,7 +45,9 @@ def is_turn(row: Row, columns: Mapping[str, str]) -> bool:
     only_a_call = role == "assistant" and not content and ("tool_calls" in row.cells or "function_call" in row.cells)
     no_text_part = isinstance(content, list) and not _text_parts(content)
     blank = not row.text(columns["text"]) and not row.text(columns.get("speaker")) and not role
-    return not (role in _MACHINE_ROLES or only_a_call or no_text_part or blank or is_placeholder(row.text(columns["text"])))
+    return not (
+        role in _MACHINE_ROLES or only_a_call or no_text_part or blank or is_placeholder(row.text(columns["text"]))
+    )
 
 
 def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
@@ -16,6 +17,7 @@ MAX_LINE_CHARACTERS = 100_000_000
 ENCODING_ADVICE = "Name its encoding with --encoding, or save it as UTF-8."
 
 _SAMPLE_BYTES = 1 << 20
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Source:
             raise InputError(f"it holds NUL bytes, so it is no text in a known encoding. {ENCODING_ADVICE}")
         return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
+    def transcript(self) -> str:
+        """The text without the colour codes and no-break spaces that copying it around leaves behind."""
+        return _COLOUR_CODE.sub("", self.text()).replace("\xa0", " ")
+
     def opening(self) -> str:
         """The start of the text, for telling formats apart."""
         return self.head.decode(self._head_encoding(), "replace").lstrip("\ufeff").replace("\r", "\n").lstrip()
@@ -79,15 +85,17 @@ class Source:
     def _head_encoding(self) -> str:
         if len(self.head) < _SAMPLE_BYTES:
             return self._encoding(self.head)
-        # The sample must not end inside a character: it ends before a space, on a UTF-16 boundary.
-        end = self.head.rfind(b" ")
+        # The sample must not end inside a character: it ends at a space or a quote, on a UTF-16 boundary.
+        end = max(self.head.rfind(b" "), self.head.rfind(b'"'))
         return self._encoding(self.head[: end + end % 2])
 
     def _encoding(self, sample: bytes) -> str:
         if self.options.encoding:
             return self.options.encoding
         known = ["utf_8", "utf_16", "cp1252"]
-        match = from_bytes(sample, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
+        matches = from_bytes(sample, cp_isolation=known, threshold=10, preemptive_behaviour=False)
+        # Not .best(), which takes a short UTF-8 text with a euro sign for Windows-1252.
+        match = min(matches, key=lambda match: known.index(match.encoding), default=None)
         if match is None:
             raise InputError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {ENCODING_ADVICE}")
         self.notes["encoding"] = match.encoding

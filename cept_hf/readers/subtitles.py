@@ -20,7 +20,7 @@ _SRT_TIMES = re.compile(r"\s*\d+:\d+:\d+[,.]\d+\s*-->\s*\d+:\d+:\d+[,.]\d+")
 
 
 def read_vtt(source: Source) -> Iterator[Item]:
-    text = source.text()
+    text = source.transcript()
     lines = _checked_lines(text, _VTT_TIMES, "00:00:01.000 --> 00:00:02.000")
     # The library passes over any block that is not exactly one cue, so it is given the cues one to a block.
     blocks = re.split(r"\n\s*\n", "\n".join(lines))
@@ -41,7 +41,7 @@ def read_vtt(source: Source) -> Iterator[Item]:
 
 
 def read_srt(source: Source) -> Iterator[Item]:
-    lines = _checked_lines(source.text(), _SRT_TIMES, "00:00:01,000 --> 00:00:02,000")
+    lines = _checked_lines(source.transcript(), _SRT_TIMES, "00:00:01,000 --> 00:00:02,000")
     first = next((number for number, line in enumerate(lines) if _SRT_TIMES.match(line)), len(lines))
     try:
         subtitles = list(srt.parse("\n".join(lines[first:])))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from ..conversation import InputError, speaker_key
+from ..conversation import InputError, name_key
 from .columns import column_key, find_columns, required_columns
 from .options import ReadOptions
 from .ordering import date_orders
@@ -17,7 +17,9 @@ HEADER_SEARCH_ROWS = 50
 
 Grid = Sequence[tuple[int, Sequence[Any]]]  # each row's number and cells
 
-_ID_WORD = re.compile(r"(?:^|[\W_])(?i:id|no|nr|num|number|ref|reference|key|code|uuid|file|filename)\W?$|[a-z]I[dD]$|#")
+_ID_WORD = re.compile(
+    r"(?:^|[\W_])(?i:id|no|nr|num|number|ref|reference|key|code|uuid|file|filename)\W?$|[a-z]I[dD]$|#"
+)
 
 
 def header_match(cells: Sequence[Any], options: ReadOptions) -> int:
@@ -100,7 +102,7 @@ def _grouped(rows: Sequence[Row], column: str | None) -> Mapping[str | None, lis
 
 def _unrecognised_id(rows: Sequence[Row], columns: Mapping[str, str]) -> dict[str, str]:
     """Rows of several conversations, read as one, would invent flips where they meet."""
-    speakers = [speaker_key(row.text(columns.get("speaker"))) for row in rows]
+    speakers = [name_key(row.text(columns.get("speaker"))) for row in rows]
     for column in header_of(rows):
         values = [row.text(column) for row in rows]
         distinct = set(values) - {""}

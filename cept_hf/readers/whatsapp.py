@@ -11,7 +11,7 @@ _STAMP = (
     r"\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4}\.?(?:,?\s|T)(?:[^\W\d]{2}\s?)?\d{1,2}[:.]\d\d(?:[:.]\d\d)?Z?"
     r"(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
 )
-_MESSAGE = re.compile(rf"^[\u200e ]{{0,8}}\[?({_STAMP})(?:\] ?| [-–] | )", re.MULTILINE)
+_MESSAGE = re.compile(rf"^[\u200e ]{{0,8}}\[?({_STAMP})(?:\]\s?|\s[-–]\s|\s)", re.MULTILINE)
 _NAMED = re.compile(r"([^:\n\"“]{1,80}):(?:\s(.*))?", re.DOTALL)
 _NOTICE = re.compile(r" (?:changed|created) (?:the |this )?(?:subject|group)")
 _EDITED = re.compile(r"\u200e?<This message was edited>$")
@@ -19,11 +19,13 @@ _EDITED = re.compile(r"\u200e?<This message was edited>$")
 
 def recognises(opening: str) -> bool:
     first_lines = [line for line in opening[:5000].split("\n") if line.strip()][:8]
-    return any(_MESSAGE.match(line) for line in first_lines[:1]) or sum(bool(_MESSAGE.match(x)) for x in first_lines) > 1
+    return (
+        any(_MESSAGE.match(line) for line in first_lines[:1]) or sum(bool(_MESSAGE.match(x)) for x in first_lines) > 1
+    )
 
 
 def read(source: Source) -> Iterator[Item]:
-    title, *parts = _MESSAGE.split(source.text())
+    title, *parts = _MESSAGE.split(source.transcript())
     line, turns = title.count("\n") + 1, []
     for time, message in zip(parts[0::2], parts[1::2]):
         match = _NAMED.fullmatch(message.strip())

@@ -31,7 +31,10 @@ def _grid(sheet: Any) -> Grid:
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
     rows = [(number, [_text(cell) for cell in row]) for number, row in enumerate(sheet.values, 1) if row]
     width = max((len(cells) for _, cells in rows), default=0)
-    return [(n, cells + [""] * (width - len(cells)) if i < HEADER_SEARCH_ROWS else cells) for i, (n, cells) in enumerate(rows)]
+    return [
+        (n, cells + [""] * (width - len(cells)) if i < HEADER_SEARCH_ROWS else cells)
+        for i, (n, cells) in enumerate(rows)
+    ]
 
 
 def _text(cell: Any) -> str:

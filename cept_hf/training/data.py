@@ -23,6 +23,7 @@ class DataArguments(ReadOptions):
         default=0.2, metadata={"help": "The share of conversations held out where there is no validation split."}
     )
     data_dir: str | None = field(default=None, metadata={"help": "The corpora's folder (default: CEPT_DATA_DIR)."})
+    sample: int | None = field(default=None, metadata={"help": "For a trial: this many conversations of each split."})
 
     def public_names(self) -> list[str]:
         return [name for name in (self.corpus, self.dataset) if name and not self.train_file]
@@ -47,8 +48,9 @@ def load_training_data(
     if data.validation_file:
         validation = read_conversations(data.validation_file, data)
     if validation is None:
-        return split_conversations(marked, data.validation_share, seed)
-    return marked, _marked(validation, marked_by, data.validation_file or "the validation split")
+        marked, validation = split_conversations(marked, data.validation_share, seed)
+    held_out = _marked(validation, marked_by, data.validation_file or "the validation split")
+    return spread_sample(marked, data.sample), spread_sample(held_out, data.sample)
 
 
 def _marked(conversations: Iterable[Conversation], key: str, source: str | None) -> list[Conversation]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.utils.data import DataLoader
@@ -13,7 +13,7 @@ from transformers import Trainer, TrainingArguments
 
 from ..batching import batches_by_length
 from .model_card import model_card
-from .runs import save_weights
+from .runs import lean_training, save_weights
 
 
 @dataclass
@@ -45,10 +45,14 @@ class LightTrainer(Trainer):
         for name in ("bos_token_id", "eos_token_id", "pad_token_id"):  # else Trainer sets them, with a warning
             setattr(model.config, name, getattr(tokenizer, name, None))
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        with lean_training(self.model, self.args):
+            return super().train(*args, **kwargs)
+
     def get_train_dataloader(self) -> DataLoader[Any]:
         if not self.args.batch_tokens:
             return super().get_train_dataloader()
-        rows: list[Any] = list(self.train_dataset or [])
+        rows = list(cast(Any, self.train_dataset))
         groups = batches_by_length([len(row["input_ids"]) for row in rows], self.args.batch_tokens)
         batches: Any = [[rows[index] for index in group] for group in groups]
         collate = self.data_collator

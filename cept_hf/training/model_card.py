@@ -23,9 +23,9 @@ import {package}
 from transformers import pipeline
 
 turns = [
-    {{"speaker": "Ann", "text": "Has my parcel come?"}},
-    {{"speaker": "Bob", "text": "Sorry, we lost it."}},
-    {{"speaker": "Ann", "text": "You lost it? This is outrageous!"}},
+    {{"speaker": "Ann", "text": "Has my parcel come?"{0}}},
+    {{"speaker": "Bob", "text": "Sorry, we lost it."{0}}},
+    {{"speaker": "Ann", "text": "You lost it? This is outrageous!"{1}}},
 ]
 print(pipeline("{task}", model="{location}")(turns))
 ```
@@ -53,8 +53,14 @@ def model_card(config: Any, args: Any, scores: Mapping[str, float]) -> ModelCard
     labels = getattr(config, "labels", None)
     on_the_hub = not os.path.isabs(config.base_model_name)
     results = [
-        EvalResult(task, data[0] if data else "private", data[0] if data else "private", metric, round(value, 4),
-                   dataset_split="validation")
+        EvalResult(
+            task,
+            data[0] if data else "private",
+            data[0] if data else "private",
+            metric,
+            round(value, 4),
+            dataset_split="validation",
+        )
         for metric, value in scores.items()
     ]
     metadata = ModelCardData(
@@ -68,6 +74,7 @@ def model_card(config: Any, args: Any, scores: Mapping[str, float]) -> ModelCard
         labels=labels,
     )
     body = _BODY.format(
+        *(f', "emotion": "{label}"' if config.model_type == "efr" else "" for label in ("neutral", "anger")),
         name=name,
         purpose=purpose,
         base=config.base_model_name if on_the_hub else Path(config.base_model_name).name,

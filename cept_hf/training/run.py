@@ -15,7 +15,7 @@ from .augmentation import with_plain_text
 from .data import DataArguments, load_training_data
 from .evaluation import Evaluation, fit_temperature, known_label_ids
 from .recipe import parse_recipe
-from .runs import check_output_dir, last_checkpoint, lean_training
+from .runs import check_output_dir, last_checkpoint
 from .starting_point import ModelArguments, load_model
 from .trainer import CeptTrainer, CeptTrainingArguments
 
@@ -31,44 +31,58 @@ class MixArguments:
 
 
 _DEFAULTS = {
-    "learning_rate": None,  # chosen below, once it is known whether LoRA is trained
-    "num_train_epochs": 6,
+    "learning_rate": None,  # see settle_defaults
+    "num_train_epochs": 0,  # likewise
     "batch_tokens": 320,
     "per_device_eval_batch_size": 2,
     "eval_strategy": "epoch",
     "save_strategy": "epoch",
     "load_best_model_at_end": True,
+    "metric_for_best_model": "usual",
     "live_share": 0.25,
 }
 
 
 def parse_arguments(argv: Sequence[str] | None = None) -> tuple[Any, ...]:
     """Read `[RECIPE.yaml] [--flag value ...]` into the arguments of `train`."""
-    defaults = {**_DEFAULTS, "metric_for_best_model": "usual"}
-    return parse_recipe((ModelArguments, DataArguments, MixArguments, CeptTrainingArguments), argv, defaults)
+    return parse_recipe((ModelArguments, DataArguments, MixArguments, CeptTrainingArguments), argv, _DEFAULTS)
 
 
 def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args: Any) -> dict[str, Any]:
     """Train, calibrate and save a model, and return its report on the validation data."""
     check_output_dir(args)
-    training, validation = load_training_data(data, args.seed, load_split, marked_by="emotion")
-    labels = _labels_in(training + validation)
-    extra = load_split(mix.extra_corpus, "train", data.data_dir)[: mix.extra_conversations] if mix.extra_corpus else []
-    training = with_plain_text(training * mix.repeats + extra, mix.plain_text_share, args.seed)
+    training, validation, labels = load_conversations(data, mix, args.seed)
     set_seed(args.seed)
     model, processor = load_model(options, labels)
+    settle_defaults(args, model, training, data, mix)
+    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=validation)
+    trainer.train(resume_from_checkpoint=last_checkpoint(args))
+    metric = args.metric_for_best_model.removeprefix("eval_")
+    report = calibrate(trainer, validation).report("weighted_f1" if metric == "loss" else metric)
+    trainer.finish(report["scores"])
+    return report
+
+
+def load_conversations(
+    data: DataArguments, mix: MixArguments, seed: int
+) -> tuple[list[Conversation], list[Conversation], list[str]]:
+    """An epoch's conversations, the validation conversations, and their labels."""
+    training, validation = load_training_data(data, seed, load_split, marked_by="emotion")
+    extra = load_split(mix.extra_corpus, "train", data.data_dir)[: mix.extra_conversations] if mix.extra_corpus else []
+    epoch = training * mix.repeats + extra[: data.sample]
+    return with_plain_text(epoch, mix.plain_text_share, seed), validation, _labels_in(epoch + validation)
+
+
+def settle_defaults(
+    args: Any, model: Any, training: Sequence[Conversation], data: DataArguments, mix: MixArguments
+) -> None:
+    """Fill in the training arguments whose defaults depend on the model or the data."""
     args.learning_rate = args.learning_rate or (5e-4 if model.config.lora else 2e-5)
+    turns = sum(len(conversation["turns"]) for conversation in training)
+    args.num_train_epochs = args.num_train_epochs or min(max(2400 // turns, 3), 8)
     args.data_names = args.data_names or data.public_names() + ([mix.extra_corpus] if mix.extra_corpus else [])
     if args.metric_for_best_model == "usual":
         args.metric_for_best_model = usual_metric(data.corpus) if data.corpus else "macro_f1"
-    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=validation)
-    with lean_training(model, args):
-        trainer.train(resume_from_checkpoint=args.resume_from_checkpoint or last_checkpoint(args))
-        evaluation = _calibrate(trainer, model, validation)
-    metric = args.metric_for_best_model.removeprefix("eval_")
-    report = evaluation.report("weighted_f1" if metric == "loss" else metric)
-    trainer.finish(report["scores"])
-    return report
 
 
 def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
@@ -80,7 +94,10 @@ def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
     return labels
 
 
-def _calibrate(trainer: CeptTrainer, model: Any, validation: Sequence[Conversation]) -> Evaluation:
+def calibrate(trainer: CeptTrainer, validation: Sequence[Conversation]) -> Evaluation:
+    """Fit the model's calibration temperature, and return its calibrated predictions."""
+    model: Any = trainer.model
+    model.config.calibration_temperature = 1.0
     labels = model.config.labels
     output: Any = trainer.predict(validation)  # type: ignore[arg-type]
     known = output.label_ids != IGNORED

@@ -23,7 +23,9 @@ def check_output_dir(args: Any) -> None:
 
 
 def last_checkpoint(args: Any) -> str | None:
-    """The newest checkpoint that was written to its end."""
+    """The checkpoint that the arguments name, else the newest that was written to its end."""
+    if args.resume_from_checkpoint:
+        return args.resume_from_checkpoint
     states = Path(args.output_dir).glob(f"checkpoint-*/{TRAINER_STATE_NAME}")
     steps = [int(match[1]) for state in states if (match := re.fullmatch(r"checkpoint-(\d+)", state.parent.name))]
     return str(Path(args.output_dir, f"checkpoint-{max(steps)}")) if steps else None

@@ -40,7 +40,9 @@ def load_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForC
     words = _label_words(options, labels)
     if not is_checkpoint(name, "cept", revision):
         processor = CeptProcessor.from_backbone(name, revision, **prompt)
-        dropout = {} if options.attention_dropout is None else {"attention_probs_dropout_prob": options.attention_dropout}
+        dropout = (
+            {} if options.attention_dropout is None else {"attention_probs_dropout_prob": options.attention_dropout}
+        )
         model = CeptForConversationEmotion.from_backbone(
             name, processor, labels, words, options.lora_rank, options.word_pieces, revision, **dropout
         )

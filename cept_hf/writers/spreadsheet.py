@@ -22,7 +22,9 @@ def _rows(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     flips = {flip["index"]: flip for flip in record.get("flips", ())}
     extras = {key: value for key, value in record.items() if key not in ("id", "turns", "flips", "models")}
     for turn in record["turns"]:
-        row = {"conversation_id": record["id"]} | {key: turn.get(key) for key in ("index", "speaker", "text", "label", "score")}
+        row = {"conversation_id": record["id"]} | {
+            key: turn.get(key) for key in ("index", "speaker", "text", "label", "score")
+        }
         if "flips" in record:
             row |= _flip_cells(flips.get(turn["index"]))
         passing = [(k, v) for k, v in turn.items() if k not in ("index", "speaker", "text", "label", "score")]

@@ -24,5 +24,7 @@ def add_reasoning_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def voting_options(args: argparse.Namespace) -> dict[str, Any]:
-    rule = SelfConsistency(**{option.name: getattr(args, option.name) for option in dataclasses.fields(SelfConsistency)})
+    rule = SelfConsistency(
+        **{option.name: getattr(args, option.name) for option in dataclasses.fields(SelfConsistency)}
+    )
     return dataclasses.asdict(rule)

@@ -64,7 +64,9 @@ def _pipeline(args: argparse.Namespace) -> EmotionFlipPipeline:
     if is_checkpoint(name, "efr"):
         return EmotionFlipPipeline.load(name, args.dtype, args.device, **options)
     untuned = EfrForTriggers.from_backbone(name, lora_rank=None, one_shot=True)
-    pipeline = EmotionFlipPipeline(untuned, tokenizer=AutoTokenizer.from_pretrained(name), device=args.device, **options)
+    pipeline = EmotionFlipPipeline(
+        untuned, tokenizer=AutoTokenizer.from_pretrained(name), device=args.device, **options
+    )
     speed_up(untuned, named_dtype(args.dtype))
     return pipeline
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cept_hf.cli.arguments import add_job_flags, add_live_flag, job_from, live_options
-from cept_hf.conversation import speaker_key
+from cept_hf.conversation import name_key
 
 from ..checkpoints import SHIPPED
 from ..labelling import known_labels
@@ -33,15 +33,17 @@ def run(argv: Sequence[str]) -> int:
     job = job_from(args, WRITERS)
     options = {key: getattr(args, key) for key in ("emotion_model", "min_flip_score", "seed")}
     options |= {"speakers": args.speaker, **live_options(args), **voting_options(args)}
-    model, device = SHIPPED.resolve(args.model), args.device or job.device
-    pipeline = functools.cache(lambda: EmotionFlipPipeline.load(model, args.dtype, device, **options))
+    device = args.device or job.device
+    pipeline = functools.cache(
+        lambda: EmotionFlipPipeline.load(SHIPPED.resolve(args.model), args.dtype, device, **options)
+    )
     model_labels = functools.cache(lambda: emotion_labels(args.emotion_model))
-    unseen = {speaker_key(name): name for name in args.speaker or ()}
+    unseen = {name_key(name): name for name in args.speaker or ()}
 
     def check(conversation: Any) -> None:
         known_labels(conversation["turns"], model_labels)
         for turn in conversation["turns"] if unseen else ():
-            unseen.pop(speaker_key(turn["speaker"]), None)
+            unseen.pop(name_key(turn["speaker"]), None)
 
     status = job.run(lambda conversations: pipeline()(conversations), check)
     for name in unseen.values():

@@ -25,8 +25,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, its styles and the notebook's leave each other alone.
-        style = "width:100%;height:720px;border:0"
-        return f'<iframe title="Emotion report" sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+        frame = 'title="Emotion report" sandbox="allow-scripts" style="width:100%;height:720px;border:0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
 
 
 def render(results: Any) -> Report:

@@ -13,13 +13,13 @@ function drawLanes(conversation, flipsAt) {
       class: `cell${flip ? " flip" : ""}`, id: `cell-${turn.index}`, style: place(turn),
       title: `#${turn.index} ${turn.speaker}, ${turn.label ?? "no label"}: ${turn.text.slice(0, 120)}`,
       onclick: () => (flip ? chooseFlip(flip) : reveal(turn.index)),
-    }, mark, roomy && turn.label && turn.label !== "neutral" ? element("small", { class: mark.classList[1] }, turn.label.slice(0, turns.length <= 14 ? 10 : 3)) : null);
+    }, mark, roomy && turn.label && turn.label !== "neutral" ? element("small", { class: mark.classList[1] }, turn.label.slice(0, innerWidth / turns.length > 80 ? 10 : 3)) : null);
   };
   const lane = (name, cells, kind = "") => element("div", { class: `lane ${kind}` }, element("span", { class: "who", title: name }, name), element("div", { class: "track" }, cells));
   const step = Math.ceil(turns.length / (byId("zoom").checked ? turns.length / 5 : 8));
   const ticks = turns.filter((turn) => turn.index % step === 0).map((turn) => element("span", { class: "tick", style: place(turn) }, turn.time && turn.time.length < 10 ? turn.time : `#${turn.index}`));
   byId("lanes").className = roomy ? "roomy" : "";
-  byId("lanes").style.minWidth = roomy ? `${110 + 26 * turns.length}px` : "";
+  byId("lanes").style.minWidth = roomy ? `${80 + 21 * turns.length}px` : "";
   fill(byId("lanes"), [...conversation.speakers.map((own) => lane(own[0].speaker, own.map(cell))), lane("", ticks, "axis")]);
   fill(byId("legend"), LABELS.filter((label) => turns.some((turn) => turn.label === label)).map(chip));
 }

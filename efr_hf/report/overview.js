@@ -3,18 +3,21 @@
 const PAGE = 15;
 const SPEAKERS_SHOWN = 10;
 const STRIP_BARS = 40;
+const BAD_ENDING = 0.15;
 const list = { sort: "ending", descending: true, shown: PAGE };
 
 function summarise(conversation, position) {
   conversation.turns.forEach((turn, index) => { turn.index = index; });
   const speakers = [...turnsBySpeaker(conversation.turns).values()];
-  const badness = (turn) => -VALENCE.get(turn.label) * (turn.score ?? 1);
-  const endings = speakers.map((turns) => turns.slice(-3).findLast((turn) => turn.label && turn.label !== "neutral"));
-  const ending = endings.filter(Boolean).sort((a, b) => badness(b) - badness(a))[0];
+  // An agent's cheerful goodbye must not cancel a customer's anger, so pleasant turns count a third.
+  const weight = (turn) => [1, 0, -1 / 3][VALENCE.get(turn.label) + 1] * (turn.score ?? 1) * 0.75 ** (conversation.turns.length - 1 - turn.index);
+  const endings = speakers.map((turns) => turns.slice(-3).findLast((turn) => turn.label && turn.label !== "neutral")).filter(Boolean);
+  const badness = endings.reduce((sum, turn) => sum + weight(turn), 0);
+  const ending = endings.sort((a, b) => Math.sign(badness) * (weight(b) - weight(a)))[0];
   const unpleasant = conversation.turns.filter((turn) => VALENCE.get(turn.label) < 0).length;
   Object.assign(conversation, {
-    position, speakers, ending,
-    badness: ending ? badness(ending) : 0,
+    position, speakers, ending, badness,
+    endsBadly: badness > BAD_ENDING,
     unpleasant: unpleasant / Math.max(conversation.turns.length, 1),
   });
 }
@@ -60,7 +63,7 @@ function conversationRow(conversation) {
   return element("tr", {},
     element("th", { scope: "row" }, open),
     element("td", { class: "ending" },
-      element("div", {}, conversation.badness > 0 && element("b", { class: "bad" }, "▼ Bad"), chip(ending?.label ?? "neutral"),
+      element("div", {}, conversation.endsBadly && element("b", { class: "bad" }, "▼ Bad"), chip(ending?.label ?? "neutral"),
         ending ? element("span", { class: "quote" }, `${ending.speaker}: ${ending.text.slice(0, 200)}`) : null)),
     element("td", {}, strip(conversation.turns)),
     [percent(conversation.unpleasant), conversation.flips.length, conversation.turns.length].map((value) => element("td", { class: "number" }, String(value))));
@@ -114,7 +117,7 @@ function drawOverview() {
   const found = matching().sort((a, b) => (list.descending ? compare(b, a) : compare(a, b)));
   const turns = found.flatMap((conversation) => conversation.turns.filter(chosenSpeaker));
   const flips = found.flatMap((conversation) => conversation.flips.filter((flip) => chosenSpeaker(conversation.turns[flip.index])));
-  const totals = [[found.length, "conversations"], [found.filter((c) => c.badness > 0).length, "end badly"], [flips.length, "flips"], [turns.length, "turns"]];
+  const totals = [[found.length, "conversations"], [found.filter((c) => c.endsBadly).length, "end badly"], [flips.length, "flips"], [turns.length, "turns"]];
   fill(byId("totals"), totals.map(([count, name]) => element("div", { class: "card" }, element("b", {}, count.toLocaleString("en")), name)));
   byId("count").textContent = found.length ? `${Math.min(list.shown, found.length)} of ${found.length.toLocaleString("en")} shown` : "none match these filters";
   fill(byId("conversations").tHead, [element("tr", {}, COLUMNS.map(sortHeading))]);

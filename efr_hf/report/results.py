@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cept_hf.conversation import InputError, checked_turns, is_record
+from cept_hf.conversation import InputError, checked_turns, is_record, name_key
 from cept_hf.label_words import label_key
 from cept_hf.readers.columns import NAMES, column_named
 
@@ -44,11 +44,12 @@ def valence(label: str) -> int:
 
 def packed(record: Mapping[str, Any]) -> dict[str, Any]:
     """Only what the page shows: other columns of the input stay out of a file that gets passed on."""
+    spellings: dict[str, str] = {}
     return {
         "id": str(record["id"]) + (f" ({record['source']})" if "source" in record else ""),
         "turns": [
             {
-                "speaker": turn["speaker"] or "Unknown",
+                "speaker": spellings.setdefault(name_key(turn["speaker"]), turn["speaker"] or "Unknown"),
                 "text": turn["text"],
                 "label": turn["label"] and label_key(str(turn["label"])),
                 "score": turn["score"] and round(turn["score"], 2),

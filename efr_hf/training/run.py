@@ -50,10 +50,15 @@ def load_model(options: ModelArguments) -> tuple[EfrForTriggers, Any]:
     return model, AutoTokenizer.from_pretrained(name, revision=revision)
 
 
+def load_conversations(data: DataArguments, seed: int) -> tuple[list[Any], list[Any]]:
+    training, validation = load_training_data(data, seed, ediref.load_split, marked_by="triggers")
+    marked_instances(training + validation)  # bad marks are reported before a model is loaded
+    return training, validation
+
+
 def train(options: ModelArguments, data: DataArguments, plan: StageArguments, args: EfrTrainingArguments) -> EfrTrainer:
     check_output_dir(args)
-    training, validation = load_training_data(data, args.seed, ediref.load_split, marked_by="triggers")
-    marked_instances(training + validation)  # bad marks are reported before a model is loaded
+    training, validation = load_conversations(data, args.seed)
     set_seed(args.seed)
     args.data_names = data.public_names()
     return train_stages(*load_model(options), training, validation, args, plan)

@@ -15,7 +15,7 @@ from transformers import set_seed
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from cept_hf.inference import merged_for_inference
-from cept_hf.training.runs import check_output_dir, last_checkpoint, lean_training, save_weights
+from cept_hf.training.runs import check_output_dir, last_checkpoint, save_weights
 
 from ..decoding import run_jobs
 from ..evaluation.metrics import previous_turn_rule, trigger_f1
@@ -80,6 +80,7 @@ def train_stages(
 def _stage_arguments(stage: int, args: EfrTrainingArguments, plan: StageArguments, folder: Path) -> Any:
     own = copy.copy(args)
     own.output_dir, own.push_to_hub, own.half_weights, own.seed = str(folder), False, False, args.seed + stage
+    own.resume_from_checkpoint = None
     if stage > 1:
         own.num_train_epochs = plan.later_stage_epochs
         own.learning_rate *= plan.later_stage_learning_rate_factor
@@ -124,8 +125,7 @@ def _train_stage(
 ) -> None:
     set_seed(args.seed)
     trainer = EfrTrainer(model, args, train_dataset=rows, processing_class=tokenizer)
-    with lean_training(model, args):
-        trainer.train(resume_from_checkpoint=last_checkpoint(args))
+    trainer.train(resume_from_checkpoint=last_checkpoint(args))
     if args.should_save:
         model.config.stages = stage
         fast = merged_for_inference(model)

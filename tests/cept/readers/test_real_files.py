@@ -1,0 +1,170 @@
+import json
+
+import pytest
+
+from cept_hf import InputError, read_conversations
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(name, content, **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return list(read_conversations(tmp_path / name, **options))
+
+    return write_and_read
+
+
+def texts(conversations):
+    return [[turn["text"] for turn in conversation["turns"]] for conversation in conversations]
+
+
+def lines(conversations):
+    return [f"{turn['speaker']}|{turn['text']}" for conversation in conversations for turn in conversation["turns"]]
+
+
+def test_interleaved_rows_are_grouped_and_cells_stay_text(read):
+    first, second = read(
+        "a.csv", "Call ID,Speaker,Text,Gold,Zip\n007,NA,None,JOY,01\n7,B,x,,\n007,B,<Media omitted>,,\n007,B,NA,,"
+    )
+    assert (first["id"], second["id"]) == ("007", "7")
+    assert first["turns"] == [
+        {"speaker": "NA", "text": "None", "emotion": "joy", "Zip": "01"},
+        {"speaker": "B", "text": "NA", "emotion": None, "Zip": ""},
+    ]
+
+
+def test_a_label_beside_a_probability_is_a_prediction_and_otherwise_known(read):
+    [predicted] = read("a.csv", "speaker,text,label,score\nA,x,joy,0.9")
+    [known] = read("a.csv", "speaker,text,label,score\nA,x,joy,4")
+    assert predicted["turns"] == [{"speaker": "A", "text": "x", "label": "joy", "score": 0.9}]
+    assert known["turns"] == [{"speaker": "A", "text": "x", "emotion": "joy", "score": "4"}]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("09:02", "09:01", "09:00"),
+        ("10.5", "9", "1"),
+        ("00:01", "23:59", "23:58"),
+        ("1:00 PM", "11:00 AM", "9:00 AM"),
+        ("2025-03-14T09:00:00Z", "2025-03-14T09:30:00+01:00", "2025-03-13"),
+        ("01.04.2025 09:00", "31.03.2025 09:00", "02.03.2025 09:00"),
+        ("4/1/25 9:00", "3/31/25 9:00", "3/2/25 9:00"),
+        ("1 Apr 2025", "March 31 2025", "2 Mar 2025"),
+    ],
+)
+def test_a_newest_first_export_is_turned_round_and_an_oldest_first_one_is_not(read, times):
+    rows = [f"{time},A,{text}" for time, text in zip(times, "cba")]
+    for order in (rows, rows[::-1]):
+        assert texts(read("a.csv", "\n".join(["Timestamp,speaker,text", *order]))) == [["a", "b", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("date,time,speaker,text\n2025-03-14,17:00,A,a\n2025-03-15,09:00,A,b", [["a", "b"]]),
+        ("time,speaker,text\n2025-03-14 09:01,A,b\n2025-03-14 09:00,A,a\n2025-03-14 09:02,A,c", [["a", "b", "c"]]),
+        ("turn,speaker,text\n10,A,b\n9,A,a", [["a", "b"]]),
+        ("ticket,speaker,text\n1,A,a\n,B,b\n2,A,c\n,B,d", [["a", "b"], ["c", "d"]]),
+        ("id,speaker,text\n1,A,a\n1,B,b\n2,A,c", [["a", "b"], ["c"]]),
+        ("id,speaker,text\n1,A,a\n2,B,b", [["a", "b"]]),
+        ("user_id,speaker,text\n7,A,a\n8,B,b\n7,A,c", [["a", "b", "c"]]),
+        ("sep=;\nspeaker;text\nA;a, b, c\n;\nspeaker;text\nB;d", [["a, b, c", "d"]]),
+        ('speaker\ttext\nA\t"Hi" she said\nB\tb', [['"Hi" she said', "b"]]),
+    ],
+)
+def test_tables_as_people_save_them(read, content, expected):
+    assert texts(read("a.csv", content)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "flag", "option", "expected"),
+    [
+        ("Vorgang,speaker,text\nV1,A,a\nV1,B,b\nV2,A,c\nV2,B,d", "--id-column 'Vorgang'", {"id_column": "vorgang"}, 2),
+        ("Order No,speaker,text\n5,A,a\n6,A,b\n5,B,c", "--id-column 'Order No'", {"id_column": "none"}, 1),
+        ("start,speaker,text\n0,A,a\n9,B,b\n0,A,c\n8,B,d", "line 4: the time goes back", {"time_column": "none"}, 1),
+        ("turn,speaker,text\n1,A,a\n2,B,b\n1,A,c", "line 4: turn starts again", {"time_column": "none"}, 1),
+        ("date,speaker,text\n01/02/2025,A,a\n02/01/2025,A,b", "--date-order", {"date_order": "dmy"}, 1),
+        ("time,speaker,text\ngestern,A,a\nheute,A,b", "--time-column none", {"time_column": "none"}, 1),
+        ("Wer,Was\nA,a", "'Wer', 'Was'.*--text-column", {"text_column": "was", "speaker_column": "WER"}, 1),
+    ],
+)
+def test_doubt_gets_a_message_whose_flag_settles_it(read, content, flag, option, expected):
+    with pytest.raises(InputError, match=flag):
+        read("a.csv", content)
+    assert len(read("a.csv", content, **option)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Call with Acme\nDate: 14 March\n\nAnn: Hi\nBob: Yes", ["Ann|Hi", "Bob|Yes"]),
+        (
+            "Ann: Look\nhere is what I found: a bug\nhttps://x.example\nat 10:30",
+            ["Ann|Look here is what I found: a bug https://x.example at 10:30"],
+        ),
+        ("[0:01] Ann: Read this\nNote: late\n[0:05] Bob: Ok", ["Ann|Read this Note: late", "Bob|Ok"]),
+        ("support agent:Hi\n**Bob:** Yes\nDr. Jo Lee : No", ["support agent|Hi", "Bob|Yes", "Dr. Jo Lee|No"]),
+        ("Ann Lee  0:03\nHi there\n\nBob (0:09): Yes", ["Ann Lee|Hi there", "Bob|Yes"]),
+        ("Ann: Hi\n\x1b[32mAnn: Yes\x1b[0m", ["Ann|Hi", "Ann|Yes"]),
+        ("3/14/25, 9:01 - Ann: Hi\n3/14/25,\xa09:02\xa0-\xa0Bob:\xa0Yes", ["Ann|Hi", "Bob|Yes"]),
+        ("Hi there\nWarning: hot\nOuch", ["None|Hi there", "None|Warning: hot", "None|Ouch"]),
+        (
+            '3/14/25, 9:00 - Ann changed the subject to "Plan: B"\n3/14/25, 9:01 - Ann: <Media omitted>\n'
+            "3/14/25, 9:02 - Ann: One\nBob: two <This message was edited>\n[3/14/25, 9:03:00] Bob: \u200eimage omitted",
+            ["Ann|One\nBob: two"],
+        ),
+    ],
+)
+def test_text_files_as_people_type_them(read, content, expected):
+    assert lines(read("a.txt", content)) == expected
+
+
+def test_cues_that_continue_a_sentence_are_joined(read):
+    cues = [(0, "Ann: I think that"), (2, "Ann: it <i>broke</i>."), (4, "Ann: Well"), (6, "Bob: so"), (20, "Bob: yes")]
+    content = "".join(f"1\n00:00:{at:02},000 --> 00:00:{at + 2:02},000\n{text}\n\n" for at, text in cues)
+    [conversation] = read("a.srt", content)
+    assert [tuple(turn.values()) for turn in conversation["turns"]] == [
+        ("Ann", "I think that it broke.", 0, 4),
+        ("Ann", "Well", 4, 6),
+        ("Bob", "so", 6, 8),
+        ("Bob", "yes", 20, 22),
+    ]
+
+
+def test_chat_logs_keep_what_people_and_the_assistant_said(read):
+    messages = [
+        {"role": "system", "content": "Be kind"},
+        {"role": "user", "name": "Ann", "content": [{"type": "text", "text": "Hi"}, {"type": "image_url"}]},
+        {"role": "assistant", "content": None, "tool_calls": [{}]},
+        {"role": "tool", "name": "search", "content": "{}"},
+        {"role": "assistant", "content": "Hello"},
+    ]
+    assert lines(read("a.jsonl", json.dumps({"messages": messages}))) == ["Ann|Hi", "assistant|Hello"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", " \n", "it is empty"),
+        ("a.csv", "speaker,text\n", "no turns"),
+        ("a.csv", 'speaker,text\nA,ok\nB,"open\nA,more', "line 3: .*Close each quoted cell"),
+        ("a.csv", "speaker,text\nA,one, two", "line 2 has more cells"),
+        ("a.csv", "ticket,speaker,text\n1,A,a\n1,B,b\n,A,c", "line 4 has no ticket"),
+        ("a.json", '[\n{"text": "a"},\n]', "line [23], column"),
+        ("a.json", "[" * 100_000, "nested over 32"),
+        ("a.jsonl", '{"turns": [{"text": "a", "x": ' + "[" * 40 + "]" * 40 + "}]}", "line 1: .*nested over 32"),
+        ("a.jsonl", '{"turns": [{"text": "a"}]}\n{"turns": [{"text": "a"}, {"speaker": "B"}]}', "line 2: turn 1"),
+        ("a.jsonl", '{"turns": []}', "line 1: it holds no turns"),
+        ("a.txt", "A: ok\nB: " + "x" * 100_001, "line 2: .*limit of 100,000"),
+        ("a.vtt", "WEBVTT\n\n00:01 --> 00:02\nA: Hi", "line 3: .*no pair of times"),
+        ("a.xlsx", "text", "no workbook"),
+        ("a.parquet", "text", "no Parquet file"),
+        ("a.txt", b"%PDF-1.7", "a PDF"),
+        ("a.txt", b"A: \x81\x8d\x00\xff", "--encoding"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_file_is_named_with_the_place_and_the_fix(read, name, content, message):
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        read(name, content)

@@ -1,0 +1,102 @@
+import json
+
+import pytest
+import tiny
+import torch
+from helpers import write_lines
+from huggingface_hub import ModelCard
+from safetensors.torch import load_file
+from transformers import pipeline
+
+from cept_hf import CeptConfig, CeptTrainer
+
+QUICK = ["--learning-rate", 1e-2, "--batch-tokens", 200, "--bf16", "false"]
+
+
+@pytest.fixture
+def tickets(tmp_path):
+    names = {"anger": "Frustrated", "joy": "satisfied", "neutral": "CONFUSED"}
+    rows = [
+        f"c{number};{speaker};{tiny.PHRASES[label]};{names[label]}"
+        for number, label in enumerate(list(names) * 12)
+        for speaker in ("Ann", "Bob")
+    ]
+    (tmp_path / "tickets.csv").write_text("\n".join(["Ticket;Author;Message;Label", *rows]))
+    return "tickets.csv"
+
+
+def test_a_file_of_own_labels_is_all_that_training_needs(command, tickets, cept_folder, tmp_path):
+    flags = ["--model", cept_folder, "--label-words", "Satisfied=joy,love", "--num-train-epochs", 12, *QUICK]
+    done = command("cept", "train", "--train-file", tickets, "--output-dir", "mine", *flags)
+    assert done.status == 0 and "Majority class" in done.out
+    config = CeptConfig.from_pretrained("mine")
+    assert config.label_words == {
+        "confused": ["confused"],
+        "frustrated": ["frustration", "disappointment", "dissatisfaction", "annoyance"],
+        "satisfied": ["joy", "love"],
+    }
+    calls = [[turn, {**turn, "speaker": "Eve"}] for turn in tiny.CALL[:3]]
+    labels = [turns[0]["label"] for turns in pipeline("conversation-emotion", model="mine")(calls)]
+    assert labels == ["confused", "satisfied", "frustrated"]
+    card = ModelCard.load(tmp_path / "mine/README.md")
+    assert card.data.labels == config.labels and "macro_f1" in card.data.metrics
+    assert "tickets" not in card.content and str(tmp_path.parent) not in card.content
+    assert not list((tmp_path / "mine").glob("*.bin"))
+    report = json.loads(command("cept", "evaluate", tickets, "--model", "mine", "--json").out)
+    assert report["scores"]["macro_f1"] > 0.9
+
+
+@pytest.mark.parametrize("rank", [2, 0])
+def test_a_broken_run_resumes_to_the_same_weights(command, tickets, backbone, tmp_path, monkeypatch, rank):
+    flags = ["--train-file", tickets, "--model", backbone("roberta"), "--lora-rank", rank, *QUICK]
+    flags += ["--max-steps", 8, "--eval-strategy", "steps", "--eval-steps", 3, "--save-strategy", "steps"]
+    flags += ["--save-steps", 3]
+    assert command("cept", "train", *flags, "--output-dir", "whole").status == 0
+    step = CeptTrainer.training_step
+
+    def interrupted(trainer, *arguments):
+        if trainer.state.global_step == 4:
+            raise KeyboardInterrupt
+        return step(trainer, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CeptTrainer, "training_step", interrupted)
+        assert command("cept", "train", *flags, "--output-dir", "broken").status == 130
+    assert "--resume" in command("cept", "train", *flags, "--output-dir", "broken").err
+    assert command("cept", "train", *flags, "--output-dir", "broken", "--resume").status == 0
+    torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken")))
+
+
+def test_flags_override_the_recipe_and_a_grid_is_tabulated(command, tickets, backbone, tmp_path):
+    recipe = {"model": backbone("roberta"), "train_file": tickets, "max_steps": 1, "lora_rank": 4, "bf16": False}
+    (tmp_path / "recipe.yaml").write_text(json.dumps(recipe))
+    done = command("cept", "grid", "recipe.yaml", "--vary", "lora_rank=1,2", "--seeds", 1, 2, "--output-dir", "grid")
+    assert CeptConfig.from_pretrained("grid/lora_rank=2,seed=1").lora["r"] == 2
+    scores = [json.loads((tmp_path / f"grid/lora_rank=2,seed={seed}/scores.json").read_text()) for seed in (1, 2)]
+    mean = 50 * (scores[0]["weighted_f1"] + scores[1]["weighted_f1"])
+    assert done.out.strip().splitlines()[-1].split()[:3] == ["2", "2", f"{mean:.2f}"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--output-dir", "out"], "--train-file"),
+        (["--train-file", "one.jsonl"], "--output-dir"),
+        (["--train-file", "one.jsonl", "--output-dir", "out"], "two labelled conversations"),
+        (["--train-file", "bare.jsonl", "--output-dir", "out"], 'bare.jsonl: no turn has a value for "emotion"'),
+        (["typo.yaml"], "unknown settings: lerning_rate"),
+    ],
+)
+def test_bad_settings_are_explained(command, tmp_path, flags, message):
+    write_lines(tmp_path / "one.jsonl", tiny.conversations(1))
+    write_lines(tmp_path / "bare.jsonl", tiny.conversations(3, labelled=False))
+    (tmp_path / "typo.yaml").write_text("lerning_rate: 1")
+    done = command("cept", "train", *flags)
+    assert done.status == 1 and message in done.err
+
+
+def test_an_unknown_label_lists_the_known_ones_and_can_be_mapped(command, tickets, cept_folder):
+    done = command("cept", "evaluate", tickets, "--model", cept_folder)
+    assert done.status == 1 and "tickets.csv: conversation c0" in done.err and "anger, joy, neutral" in done.err
+    renames = ["frustrated=Angry", "Satisfied=happy", "confused=neutral"]
+    assert command("cept", "evaluate", tickets, "--model", cept_folder, "--label-map", *renames).status == 0

@@ -1,0 +1,35 @@
+"""What users stored must open in every later release. Never regenerate a fixture: add one for a new format."""
+
+import json
+
+import pytest
+import tiny
+from helpers import read_lines, scores_of
+from transformers import pipeline
+
+FORMAT_1 = tiny.ROOT / "tests/fixtures/format-1"
+EMOTIONS, FLIPS = read_lines(FORMAT_1 / "results.jsonl")
+
+
+@pytest.fixture
+def beside_the_base_models(monkeypatch):
+    monkeypatch.chdir(FORMAT_1)
+
+
+def as_input(record):
+    return [{key: turn[key] for key in ("speaker", "text", "emotion") if key in turn} for turn in record["turns"]]
+
+
+def test_an_emotion_checkpoint_gives_its_stored_scores(beside_the_base_models):
+    records = pipeline("conversation-emotion", model="cept", dtype="float32")(as_input(EMOTIONS), top_k=None)
+    assert scores_of(records) == pytest.approx(scores_of(EMOTIONS["turns"]), abs=1e-4)
+
+
+def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models):
+    expected = json.loads(json.dumps(FLIPS["flips"]), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
+    assert pipeline("emotion-flip", model="efr", dtype="float32")(as_input(FLIPS)) == expected
+
+
+def test_a_result_file_opens_whole(command):
+    printed = command("efr", "report", FORMAT_1 / "results.jsonl").out
+    assert [json.loads(line) for line in printed.splitlines()] == [EMOTIONS, FLIPS]

@@ -1,0 +1,54 @@
+"""A step of plain gradient descent at rate 1 moves each weight by its gradient, so the weights show the gradients."""
+
+import json
+
+import pytest
+import tiny
+import torch
+from helpers import launch_two_processes, write_lines
+from safetensors.torch import load_file
+
+STEP = ["--max-steps", 1, "--optim", "sgd", "--learning-rate", 1, "--warmup-steps", 0, "--max-grad-norm", 0]
+STEP += ["--batch-tokens", 0, "--bf16", "false", "--logging-steps", 1, "--live-share", 0]
+
+
+def assert_same_step(one, two, start):
+    weights = [load_file(f"{folder}/model.safetensors") for folder in (one, two, start)]
+    torch.testing.assert_close(weights[0], weights[1], atol=1e-4, rtol=1e-4)
+    assert max((weights[0][name] - weights[2][name]).abs().max() for name in weights[0]) > 0.01
+    states = [json.loads((folder / "checkpoint-1/trainer_state.json").read_text()) for folder in (one, two)]
+    losses = [state["log_history"][0]["loss"] for state in states]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
+
+
+def test_cept_gives_the_one_process_loss_gradient_and_scores(command, cept_folder, tmp_path):
+    write_lines(tmp_path / "train.jsonl", tiny.conversations(4))
+    write_lines(tmp_path / "validation.jsonl", tiny.conversations(7, seed=1))
+    flags = ["--model", cept_folder, "--train-file", "train.jsonl", "--validation-file", "validation.jsonl", *STEP]
+    flags += ["--contrastive-weight", 0.6]
+    command("cept", "train", *flags, "--per-device-train-batch-size", 4, "--output-dir", "one")
+    script = tiny.ROOT / "examples/train_cept.py"
+    launch_two_processes(script, *flags, "--per-device-train-batch-size", 2, "--output-dir", "two")
+    assert_same_step(tmp_path / "one", tmp_path / "two", cept_folder)
+    one, two = (json.loads((tmp_path / name / "scores.json").read_text()) for name in ("one", "two"))
+    assert one == pytest.approx(two)
+
+
+def test_efr_gives_the_one_process_loss_and_gradient_and_builds_each_set_once(command, efr_folder, tmp_path):
+    def flip(length):
+        turns = [{**tiny.CALL[0], "emotion": "joy"}] * length
+        return {"turns": [*turns, {**tiny.CALL[2], "emotion": "anger", "triggers": [length - 1]}]}
+
+    write_lines(tmp_path / "flips.jsonl", map(flip, [1, 2, 3, 6]))
+    flags = ["--model", efr_folder, "--train-file", "flips.jsonl", "--validation-file", "flips.jsonl", *STEP[:-2]]
+    command("efr", "train", *flags, "--per-device-train-batch-size", 4, "--output-dir", "one")
+    (tmp_path / "counting.py").write_text(f"""
+import runpy
+from efr_hf.training import stages
+build = stages.instruction_set
+stages.instruction_set = lambda stage, *rest: print(f"built {{stage}}.") or build(stage, *rest)
+runpy.run_path({str(tiny.ROOT / "examples/train_efr.py")!r}, run_name="__main__")
+""")
+    printed = launch_two_processes("counting.py", *flags, "--per-device-train-batch-size", 2, "--output-dir", "two")
+    assert_same_step(tmp_path / "one/checkpoint-stage-1", tmp_path / "two/checkpoint-stage-1", efr_folder)
+    assert [printed.count(f"built {stage}.") for stage in (1, 2, 3)] == [1, 1, 1]
