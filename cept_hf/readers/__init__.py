@@ -65,7 +65,7 @@ def read_file(file: InputFile, options: ReadOptions, notes: dict[str, str] | Non
     try:
         with contextlib.nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else open(name, "rb") as stream:
             yield from read_source(Source(name, file.short_name, stream, options, {} if notes is None else notes))
-    except (InputError, OSError, UnicodeError) as error:
+    except (ValueError, OSError, OverflowError) as error:
         yield Rejected(f"{name}: {getattr(error, 'strerror', None) or error}")
 
 

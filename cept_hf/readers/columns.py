@@ -17,7 +17,7 @@ NAMES = {
         "speaker speakername speakerlabel author authorname sender sendername from name participant username user "
         "who person speakerid authorid senderid role"
     ).split(),
-    "id": [thing + end for thing in _THINGS.split() for end in ("id", "", "no", "number")],
+    "id": [thing + end for end in ("id", "no", "number", "") for thing in _THINGS.split()],
     "time": "start starttime timestamp datetime createdat sentat created sent time ts date".split(),
     "emotion": "emotion emotionlabel gold goldlabel label".split(),
     "order": "turn turnid turnindex turnnumber turnno utteranceid index".split(),

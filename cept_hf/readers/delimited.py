@@ -1,9 +1,11 @@
 """CSV and TSV, whatever their separator."""
 
+import contextlib
 import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from ..conversation import MAX_TURN_CHARACTERS, InputError
@@ -15,32 +17,43 @@ _SEPARATORS = ",;\t|"
 _GUARDED_FORMULA = re.compile(r"^'(?=\s*[=+@-])")  # as our own CSV output writes it
 
 
-def best_separator(text: str, options: ReadOptions) -> tuple[int, str]:
-    """The separator under which a header names the most known columns, and their number.
+def is_table(opening: str, options: ReadOptions) -> bool:
+    """Whether text that has no telling file name starts with a header, and a row as wide under it."""
+    rows = _top_rows(opening, _separator(opening, options))[:8]
+    return any(
+        header_match(row, options) > 1 and len(row) == len(below) and not re.search(r":|[.?!]$", " ".join(row))
+        for row, below in pairwise(rows)
+    )
 
-    csv.Sniffer would be misled by titles, and by commas in prose.
-    """
+
+def _top_rows(text: str, separator: str) -> list[list[str]]:
     lines = [line[:10_000] for line in text[:200_000].split("\n") if line.strip()][:HEADER_SEARCH_ROWS]
+    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+
+
+def _separator(text: str, options: ReadOptions) -> str:
+    """The one under which a header names the most known columns. Titles and prose would mislead csv.Sniffer."""
 
     def rating(separator: str) -> tuple[int, int]:
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
-        return max(((header_match(row, options), len(row)) for row in rows), default=(0, 0))
+        return max(((header_match(row, options), len(row)) for row in _top_rows(text, separator)), default=(0, 0))
 
-    separator = max(_SEPARATORS, key=rating)
-    return rating(separator)[0], separator
+    return max(_SEPARATORS, key=rating)
 
 
 def read(source: Source) -> Iterator[Item]:
     text = source.text()
-    _, separator = best_separator(text, source.options)
+    separator = _separator(text, source.options)
     source.notes["separator"] = repr(separator)
-    try:
-        grid = _grid(text, separator, csv.QUOTE_MINIMAL)
-    except InputError:
-        if separator != "\t":
-            raise
-        grid = _grid(text, separator, csv.QUOTE_NONE)  # TSV often has no quoting, so a quote is just text
-    yield from read_grid(source, grid)
+    yield from read_grid(source, _tab_grid(text) if separator == "\t" else _grid(text, separator, csv.QUOTE_MINIMAL))
+
+
+def _tab_grid(text: str) -> list[tuple[int, list[str]]]:
+    """TSV often has no quoting. A quote is just text where taking it for one fails, or swallows whole rows."""
+    with contextlib.suppress(InputError):
+        grid = _grid(text, "\t", csv.QUOTE_MINIMAL)
+        if not any("\t" in cell.partition("\n")[2] for _, cells in grid for cell in cells):
+            return grid
+    return _grid(text, "\t", csv.QUOTE_NONE)
 
 
 def _grid(text: str, separator: str, quoting: Literal[0, 3]) -> list[tuple[int, list[str]]]:

@@ -56,6 +56,6 @@ def _format_of(source: Source) -> str:
         return "vtt"
     if re.match(r"\d+\s+[\d:,.]+ *-->", opening):
         return "srt"
-    if delimited.best_separator(opening, source.options)[0] > 1:
+    if delimited.is_table(opening, source.options):
         return "csv"
     return "whatsapp" if whatsapp.recognises(opening) else "txt"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..conversation import MAX_NESTING, InputError
-from .records import is_conversation, read_conversation, read_records, turn_list_key
+from .records import holds_a_table, is_conversation, read_conversation, read_records, turn_list_key
 from .source import ENCODING_ADVICE, Item, Source
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -18,7 +18,7 @@ def read_json(source: Source) -> Iterator[Item]:
     items = value[key] if key else value
     if isinstance(items, list) and items and (not key or is_conversation(items[0])):
         yield from read_records(source, ((f"item {number}", item) for number, item in enumerate(items, 1)))
-    elif is_conversation(value):
+    elif is_conversation(value) and not holds_a_table(value, source.options):
         yield read_conversation(source, value, source.default_id, "")
     else:
         yield from read_records(source, [("line 1", value)])

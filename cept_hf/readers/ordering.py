@@ -1,87 +1,103 @@
 """Putting a conversation's rows in the order in which they were said, or saying why that cannot be done."""
 
+import contextlib
+import functools
 import re
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from dateutil import parser
-
 from ..conversation import InputError
+from .columns import column_key, column_named
+from .options import ReadOptions
+from .rows import Row
+from .times import DAY, date_orders, has_date, in_seconds
 
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}(?!\d)")
-_NO_DATE = datetime(1970, 1, 1)
-_DAY = 86_400
-_EARLIEST_DATE = 100_000_000  # in seconds; smaller values count from the start of a call, or from midnight
-
-
-def date_orders(times: Sequence[str], chosen: str | None) -> list[bool]:
-    """The values of `dayfirst` under which a whole column can be read."""
-    dates = [(int(match[1]), int(match[2])) for time in times if (match := _NUMERIC_DATE.search(time[:100]))]
-    if chosen or not dates:
-        return [chosen == "dmy"]
-    return [dayfirst for dayfirst in (True, False) if all(date[dayfirst] <= 12 for date in dates)] or [True]
+_SEVERAL = "If another conversation starts here, name the column that tells them apart with --id-column."
+_CHOOSE = "Pass --time-column NAME to sort by time, or --time-column none to keep the rows' order."
 
 
-def time_order(times: Sequence[str], places: Sequence[str], orders: Sequence[bool], sort: bool) -> list[int]:
-    """Row numbers in order of time. Unless `sort`, times that have no date must already rise or fall throughout."""
-    if len(set(times)) == 1:
-        return list(range(len(times)))
-    readings = [[_seconds(time, place, dayfirst) for time, place in zip(times, places)] for dayfirst in orders]
-    steady = [reading for reading in readings if _rises(reading) or _rises(reading[::-1])]
-    results = [_order(reading, places, sort) for reading in steady or readings]
-    if results[0] != results[-1]:
-        raise InputError(
-            f"{places[0]}: the order of turns depends on whether {times[0]!r} starts with the day or the month. "
-            "Pass --date-order dmy or --date-order mdy."
+class Ordering:
+    """Orders the conversations of one table, which share a way of writing dates and a direction."""
+
+    def __init__(self, conversations: Sequence[Sequence[Row]], columns: Mapping[str, str], options: ReadOptions):
+        self.conversations, self.columns, self.options = conversations, columns, options
+        self.date_orders = date_orders(
+            [time for rows in conversations for time in self._times(rows)], options.date_order
         )
-    return results[0]
+
+    def in_order(self, rows: Sequence[Row]) -> list[Row]:
+        if (self.options.time_column or "").lower() == "none":
+            return list(rows)
+        if numbers := self._turn_numbers(rows):
+            return [row for _, row in sorted(zip(numbers, rows), key=lambda pair: pair[0])]
+        results = [self._by_time(rows, seconds) for seconds in self._readings(rows)]
+        if results[0] != results[-1]:
+            raise InputError(
+                f"{rows[0].place}: the order of turns depends on whether {self._times(rows)[0]!r} starts with the day "
+                "or the month. Pass --date-order dmy or --date-order mdy."
+            )
+        return results[0]
+
+    def _turn_numbers(self, rows: Sequence[Row]) -> list[int] | None:
+        column = self.columns.get("order")
+        if self.options.time_column or not all(re.fullmatch(r"[0-9]{1,18}", row.text(column)) for row in rows):
+            return None
+        numbers = [int(row.text(column)) for row in rows]
+        for (before, after), row in zip(pairwise(numbers), rows[1:]):
+            if numbers[0] == after < before:
+                raise InputError(
+                    f"{row.place}: {column} starts again. {_SEVERAL} Else pass --time-column none to keep the order."
+                )
+        # Scattered numbers are ids, and an `index` is often a data frame's row count: neither says anything of time.
+        counts_turns = max(numbers) - min(numbers) < 3 * len(numbers)
+        return numbers if counts_turns and not ("time" in self.columns and column_key(column) == "index") else None
+
+    def _times(self, rows: Sequence[Row]) -> list[str]:
+        time = self.columns.get("time")
+        date = column_named(rows[0].cells, ["date"]) if column_key(time) in ("time", "starttime") else None
+        # A workbook gives a date as its midnight.
+        return [f"{row.text(date).removesuffix('T00:00:00')} {row.text(time)}".strip() for row in rows]
+
+    def _readings(self, rows: Sequence[Row]) -> list[list[float | None]]:
+        """The times in seconds, under each order of day and month that may be meant."""
+        times = self._times(rows)
+        if len(set(times)) == 1:
+            return [[0.0 if times[0] else None] * len(rows)]
+        readings = [in_seconds(times, [row.place for row in rows], dayfirst) for dayfirst in self.date_orders]
+        return [reading for reading in readings if _rises(reading) or _rises(reading[::-1])] or readings
+
+    @functools.cached_property
+    def _newest_first(self) -> bool:
+        """Whether the conversations that clearly have a direction all run backwards."""
+        falls = set()
+        for rows in self.conversations:
+            with contextlib.suppress(InputError):  # reported when that conversation is read
+                seconds = self._readings(rows)[0]
+                if _rises(seconds) != _rises(seconds[::-1]) and (_rises(seconds) or self._clearly_falls(rows, seconds)):
+                    falls.add(not _rises(seconds))
+        return falls == {True}
+
+    def _clearly_falls(self, rows: Sequence[Row], seconds: Sequence[Any]) -> bool:
+        """One fall of a clock may be noon or midnight; and bare dates say nothing of the order within a day."""
+        known = [second for second in seconds if second is not None]
+        if all(map(has_date, known)):
+            return len(set(known)) == len(known) or any(second % DAY for second in known)
+        return len(set(known)) > 2 or ":" not in "".join(self._times(rows))
+
+    def _by_time(self, rows: Sequence[Row], seconds: Sequence[Any]) -> list[Row]:
+        rises, falls = _rises(seconds), _rises(seconds[::-1])
+        if rises and not (falls and len(rows) > 1 and None not in seconds and self._newest_first):
+            return list(rows)
+        if falls and (self._clearly_falls(rows, seconds) or self._newest_first):
+            return list(rows)[::-1]
+        if None not in seconds and (self.options.time_column or (not falls and has_date(min(seconds)))):
+            return [row for _, row in sorted(zip(seconds, rows), key=lambda pair: pair[0])]
+        known = [(second, row) for second, row in zip(seconds, rows) if second is not None]
+        place = next(row.place for (before, _), (after, row) in pairwise(known) if after < before)
+        raise InputError(f"{place}: the time goes back. {_SEVERAL} {_CHOOSE}")
 
 
 def _rises(seconds: Sequence[float | None]) -> bool:
     known = [second for second in seconds if second is not None]
-    return all(_over_midnight(a, b) if a > b else not _over_midnight(b, a) for a, b in pairwise(known))
-
-
-def _over_midnight(before: float, after: float) -> bool:
-    return 0.9 * _DAY < before < _DAY and after < 0.1 * _DAY
-
-
-def _order(seconds: Sequence[Any], places: Sequence[str], sort: bool) -> list[int]:
-    rows = list(range(len(seconds)))
-    if _rises(seconds):
-        return rows
-    if _rises(seconds[::-1]):
-        return rows[::-1]
-    if None not in seconds and (sort or min(seconds) > _EARLIEST_DATE):
-        return sorted(rows, key=seconds.__getitem__)
-    known = [row for row in rows if seconds[row] is not None]
-    fall = next((b for a, b in pairwise(known) if seconds[b] < seconds[a]), known[-1])
-    raise InputError(
-        f"{places[fall]}: the time goes back. If another conversation starts here, name the column that tells them "
-        "apart with --id-column. Else pass --time-column NAME to sort by time, or --time-column none to keep the order."
-    )
-
-
-def _seconds(time: str, place: str, dayfirst: bool) -> float | None:
-    if not time:
-        return None
-    if _NUMBER.fullmatch(time):
-        return float(time.replace(",", "."))
-    if clock := _CLOCK.fullmatch(time):
-        first, second, third = (float((part or "0").replace(",", ".")) for part in clock.groups())
-        # With two parts, minutes and seconds sort as hours and minutes do, and only the latter cross midnight.
-        return first * 3600 + second * 60 + third if clock[1] else second * 3600 + third * 60
-    try:
-        iso = re.match(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:\d\d[\d:.+Z-]*$)", time)
-        dayfirst = dayfirst and not re.match(r"\d{4}", time)
-        moment = datetime.fromisoformat(time) if iso else parser.parse(time[:100], default=_NO_DATE, dayfirst=dayfirst)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{place}: {time[:60]!r} is no time that can be read, so the order of turns cannot be checked. Write it as "
-            "2025-03-14 09:01:07, or pass --time-column none to keep the rows' order."
-        ) from None
+    return all(a <= b or (0.9 * DAY < a < DAY and b < 0.1 * DAY) for a, b in pairwise(known))  # or passes midnight

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 
-from ..conversation import InputError, Turn, checked_turn
+from ..conversation import InputError, Turn, checked_turn, name_key
 from .placeholders import is_placeholder
 from .source import Item, Source
 from .speakers import split_speakers
@@ -14,22 +14,26 @@ logger = logging.getLogger(__name__)
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?(?:\s?[AaPp][Mm])?"
 _TIME_FIRST = re.compile(rf"[\[(]?({_CLOCK})(?:\s?(?:-->|-|–)\s?({_CLOCK}))?[\])]?\s+(?:[-–|]\s)?(.*)")
 _NAME_FIRST = re.compile(rf"([^:]{{1,60}}?) ?[\[(]({_CLOCK})[\])] ?:(.*)")
-_NAME_ABOVE = re.compile(rf"([^:\s][^:]{{0,59}}?)(?:\s{{2,20}}|\t)({_CLOCK})")
+_NAME_ABOVE = re.compile(rf"\[?([^:\s][^:]{{0,59}}?)(?:\]\s|\s{{2,20}}|\t)({_CLOCK})")
+# Older Teams transcripts: a line of times, then one with the name.
+_TIMES_ABOVE = re.compile(r"^(\d+):(\d+):(\d+)\.\d+ --> [\d:.]+ *\n([^\n:.?!]{1,60})$", re.MULTILINE)
+_NOTICE = re.compile(r"\*\*\* .* \*\*\*")
 _HEADINGS = {"attendees", "date", "duration", "exported", "participants", "subject", "title", "topic", "transcript"}
 _MAX_TITLE_LINES = 10
 
 
 def read(source: Source) -> Iterator[Item]:
-    numbered = [
-        (number, line.strip()) for number, line in enumerate(source.transcript().split("\n"), 1) if line.strip()
-    ]
+    transcript = _TIMES_ABOVE.sub(lambda m: f"[{m[1]}:{m[2]:0>2}:{m[3]:0>2}] [{m[4]}]:\n", source.transcript())
+    stripped = enumerate(map(str.strip, transcript.split("\n")), 1)
+    numbered = [(number, line) for number, line in stripped if line and not _NOTICE.fullmatch(_without_time(line)[1])]
     times = [_without_time(line)[0] for _, line in numbered]
     rests = [_without_time(line)[1] for _, line in numbered]
     splits = split_speakers(rests)
     named = [index for index, (name, _) in enumerate(splits) if name]
-    timed = [index for index in named if times[index]]
-    # Where turns have times, a line without one is a continuation, whatever colon it holds.
-    starts = timed if 2 * len(timed) > len(named) else named
+    timed = {name_key(splits[index][0]) for index in named if times[index]}
+    # Where turns have times, a name that never has one is part of a continuation.
+    mostly_timed = 2 * sum(bool(times[index]) for index in named) > len(named)
+    starts = [index for index in named if not mostly_timed or name_key(splits[index][0]) in timed]
     while len(starts) > 1 and str(splits[starts[0]][0]).casefold() in _HEADINGS:
         starts = starts[1:]
     if not starts or (len(starts) == 1 and starts[0] > 0):
@@ -37,7 +41,7 @@ def read(source: Source) -> Iterator[Item]:
         turns = [checked_turn({"text": text, **time}, f"line {number}") for (number, _), time, text in lines]
         yield source.conversation(turns)
         return
-    _skip_title(source, numbered, starts[0])
+    skip_title(source, starts[0], numbered[starts[0]][0])
     turns = []
     for start, stop in zip(starts, [*starts[1:], len(numbered)]):
         speaker, text = splits[start]
@@ -47,11 +51,10 @@ def read(source: Source) -> Iterator[Item]:
     yield source.conversation(turns)
 
 
-def _skip_title(source: Source, numbered: list[tuple[int, str]], first_turn: int) -> None:
-    line = numbered[first_turn][0]
-    if first_turn > _MAX_TITLE_LINES:
+def skip_title(source: Source, title_lines: int, line: int) -> None:
+    if title_lines > _MAX_TITLE_LINES:
         raise InputError(f"the lines before line {line} have no speaker. Start each turn with `Name:`, or remove them.")
-    if first_turn:
+    if title_lines:
         logger.warning("%s: what stands before line %d is taken as a title, not as turns.", source.name, line)
 
 

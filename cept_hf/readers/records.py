@@ -6,8 +6,9 @@ from typing import Any
 from ..conversation import MAX_TURNS, InputError, check_nesting, checked_turns
 from .columns import NAMES, column_key, column_named, find_columns, required_columns
 from .cues import join_cues
-from .ordering import date_orders
-from .rows import Row, as_turn, header_of, in_order, is_turn, row_times, without_predicted_labels
+from .options import ReadOptions
+from .ordering import Ordering
+from .rows import Row, as_turn, as_turns, header_of, is_turn, with_predicted_labels
 from .source import Item, Rejected, Source
 from .table import read_rows
 
@@ -24,6 +25,15 @@ def is_conversation(value: Any) -> bool:
     return isinstance(value, list) or turn_list_key(value) is not None
 
 
+def holds_a_table(value: Any, options: ReadOptions) -> bool:
+    """Whether the list in `{"messages": [...]}` or the like is rows that may be of several conversations."""
+    key = turn_list_key(value)
+    first = value[key][0] if key and isinstance(value[key], list) and value[key] else None
+    if not isinstance(first, Mapping) or column_key(key) in ("turns", "segments"):
+        return False
+    return column_key(key) == "data" or "id" in find_columns(list(first), options)
+
+
 def read_records(source: Source, records: Iterable[tuple[str, Any]]) -> Iterator[Item]:
     """Placed values, each a conversation or a turn. Conversations stream; turns are gathered into a table."""
     rows: list[Row] = []
@@ -31,6 +41,13 @@ def read_records(source: Source, records: Iterable[tuple[str, Any]]) -> Iterator
     for place, value in records:
         if isinstance(value, Rejected):
             yield value
+        elif holds_a_table(value, source.options):
+            streamed = True
+            turns = enumerate(value[turn_list_key(value)])
+            try:
+                yield from read_records(source, ((f"{place}, turn {index}", turn) for index, turn in turns))
+            except InputError as error:
+                yield source.reject(error, value)
         elif is_conversation(value):
             streamed = True
             try:
@@ -39,6 +56,8 @@ def read_records(source: Source, records: Iterable[tuple[str, Any]]) -> Iterator
                 yield source.reject(error, value)
         elif not streamed and isinstance(value, Mapping) and "text" in find_columns(list(value), source.options):
             rows.append(Row(place, dict(value)))
+            if (key := find_columns(list(rows[0].cells), source.options)["text"]) not in value:
+                raise InputError(f'{place} has no "{key}", as {rows[0].place} has. Use one key for the text.')
         else:
             found = (
                 f"the keys {', '.join(map(repr, list(value)[:20]))}" if isinstance(value, Mapping) else repr(value)[:60]
@@ -74,7 +93,7 @@ def _turns(source: Source, values: Any, kind: str) -> Any:
     options = source.options
     rows = [Row(f"turn {index}", dict(value)) for index, value in enumerate(values)]
     columns = required_columns(header_of(rows), options, roles=("text", "speaker"))
-    columns = without_predicted_labels(columns, rows, options)
+    columns = with_predicted_labels(columns, rows, options)
     columns.pop("id", None)
     source.notes["columns"] = ", ".join(f"{role} = {column}" for role, column in columns.items())
     for row in rows:
@@ -82,8 +101,7 @@ def _turns(source: Source, values: Any, kind: str) -> Any:
             raise InputError(f'{row.place} has no "{columns["text"]}". Add it.')
     if kind == "segments":
         return join_cues(as_turn(row, columns, options) for row in rows)
-    if kind != "turns":  # our own shape is taken as it is: results must line up with it
-        rows = [row for row in rows if is_turn(row, columns)]
-        if rows:
-            rows = in_order(rows, columns, options, date_orders(row_times(rows, columns), options.date_order))
-    return [as_turn(row, columns, options) for row in rows]
+    if kind == "turns":  # our own shape is taken as it is: results must line up with it
+        return [as_turn(row, columns, options) for row in rows]
+    kept = [row for row in rows if is_turn(row, columns)]
+    return kept and as_turns(rows, Ordering([kept], columns, options).in_order(kept), columns, options)

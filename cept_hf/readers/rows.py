@@ -1,6 +1,5 @@
 """From rows with named columns to turns. Tables and JSON both come through here."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,10 +7,9 @@ from ..conversation import InputError, Turn, checked_turn
 from ..label_words import mapped_label
 from .columns import column_key, column_named
 from .options import ReadOptions, name_value_pairs
-from .ordering import time_order
 from .placeholders import is_placeholder
 
-_MACHINE_ROLES = {"system", "developer", "tool", "function"}
+_MACHINE_ROLES = {"system", "tool", "function"}
 
 
 class Row(NamedTuple):
@@ -28,26 +26,49 @@ def header_of(rows: Sequence[Row]) -> list[str]:
     return list({column: None for row in rows for column in row.cells})
 
 
-def without_predicted_labels(columns: dict[str, str], rows: Sequence[Row], options: ReadOptions) -> dict[str, str]:
+def with_predicted_labels(columns: dict[str, str], rows: Sequence[Row], options: ReadOptions) -> dict[str, str]:
     """A `label` beside a `score` that is a probability is a prediction, not a known emotion."""
-    if column_key(columns.get("emotion")) != "label" or options.emotion_column:
+    header = header_of(rows)
+    label, score = column_named(header, ["label"]), column_named(header, ["score"])
+    if not label or not score or column_key(options.emotion_column) == "label":
         return columns
-    score = column_named(header_of(rows), ["score"])
-    scores = [row.text(score) for row in rows if row.text(score)]
-    if not scores or not all(re.fullmatch(r"0([.,]\d+)?|1([.,]0+)?", score) for score in scores):
+    try:
+        scores = [value for row in rows if (value := _score(row, score)) is not None]
+    except ValueError:
         return columns
-    return {"label": columns["emotion"], "score": str(score)} | {k: v for k, v in columns.items() if k != "emotion"}
+    if not all(0 <= value <= 1 for value in scores) or (not scores and columns.get("emotion") == label):
+        return columns
+    return {role: column for role, column in columns.items() if column != label} | {"label": label, "score": score}
+
+
+def _score(row: Row, column: str) -> float | None:
+    return float(row.text(column).replace(",", ".")) if row.text(column) else None
 
 
 def is_turn(row: Row, columns: Mapping[str, str]) -> bool:
-    role = row.text(column_named(row.cells, ["role"])).lower()
-    content = row.cells.get(columns["text"])
-    only_a_call = role == "assistant" and not content and ("tool_calls" in row.cells or "function_call" in row.cells)
-    no_text_part = isinstance(content, list) and not _text_parts(content)
-    blank = not row.text(columns["text"]) and not row.text(columns.get("speaker")) and not role
-    return not (
-        role in _MACHINE_ROLES or only_a_call or no_text_part or blank or is_placeholder(row.text(columns["text"]))
+    text, speaker = row.text(columns["text"]), row.text(columns.get("speaker"))
+    role_column = column_named(row.cells, ["role"])
+    role, content = row.text(role_column).lower(), row.cells.get(columns["text"])
+    # Beside people's names, a role is a job title, unless this is a chat API's log.
+    named = bool(speaker) and columns["speaker"] != role_column
+    from_api = column_key(columns["text"]) == "content"
+    by_machine = (role in _MACHINE_ROLES and (from_api or not named)) or (
+        role == "developer" and from_api and not named
     )
+    only_a_call = not content and ("tool_calls" in row.cells or "function_call" in row.cells)
+    no_text_part = isinstance(content, list) and not _text_parts(content)
+    return bool(text or speaker or role) and not (by_machine or only_a_call or no_text_part or is_placeholder(text))
+
+
+def as_turns(given: Sequence[Row], kept: Sequence[Row], columns: Mapping[str, str], options: ReadOptions) -> list[Turn]:
+    """The turns of the rows that were `kept`, in their new order."""
+    marked = [row for row in kept if row.text(columns.get("triggers")).lower() not in ("", "none", "[]")]
+    if marked and (moved := next((old for old, new in zip(given, kept) if old is not new), None)):
+        raise InputError(
+            f"{moved.place} is no turn or is out of order, so the indices in {columns['triggers']!r} could mean other "
+            "turns than intended. Keep only turns, in the order spoken, and count them from 0."
+        )
+    return [as_turn(row, columns, options) for row in kept]
 
 
 def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
@@ -67,7 +88,7 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
             turn[f"input_{column}" if column in ("speaker", "text", "emotion") else column] = value
     turn = checked_turn(turn, row.place)
     if "score" in columns:
-        turn["score"] = float(score.replace(",", ".")) if (score := row.text(columns["score"])) else None
+        turn["score"] = _score(row, columns["score"])
     if turn.get("emotion"):
         turn["emotion"] = mapped_label(turn["emotion"], name_value_pairs(options.label_map, "--label-map OLD=NEW"))
     return turn
@@ -76,29 +97,3 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
 def _text_parts(content: list[Any]) -> list[str]:
     parts = [part.get("text") if isinstance(part, Mapping) else part for part in content]
     return [part for part in parts if isinstance(part, str)]
-
-
-def row_times(rows: Sequence[Row], columns: Mapping[str, str]) -> list[str]:
-    time = columns.get("time")
-    date = column_named(header_of(rows[:1]), ["date"]) if column_key(time) in ("time", "starttime") else None
-    # A workbook gives a date as its midnight.
-    return [f"{row.text(date).removesuffix('T00:00:00')} {row.text(time)}".strip() for row in rows]
-
-
-def in_order(rows: Sequence[Row], columns: Mapping[str, str], options: ReadOptions, orders: list[bool]) -> list[Row]:
-    """One conversation's rows by their turn numbers if they have any, else by time."""
-    if (options.time_column or "").lower() == "none":
-        return list(rows)
-    numbers = [row.text(columns.get("order")) for row in rows]
-    # A column named `index` is often a data frame's row count, which says nothing of time.
-    by_time = "time" in columns and (options.time_column or column_key(columns.get("order")) == "index")
-    if not by_time and all(re.fullmatch(r"[0-9]{1,18}", number) for number in numbers):
-        for before, after, row in zip(numbers, numbers[1:], rows[1:]):
-            if int(after) < int(before) and int(after) == int(numbers[0]):
-                raise InputError(
-                    f"{row.place}: {columns['order']} starts again. If another conversation starts here, name the "
-                    "column that tells them apart with --id-column. Else pass --time-column none to keep the order."
-                )
-        return [row for _, row in sorted(zip(map(int, numbers), rows), key=lambda pair: pair[0])]
-    order = time_order(row_times(rows, columns), [row.place for row in rows], orders, sort=bool(options.time_column))
-    return [rows[number] for number in order]

@@ -16,7 +16,7 @@ from .speakers import split_speakers
 _VOICE = re.compile(r"<v(?:\.[\w.-]{1,80})?\s([^<>]{1,200})>", re.IGNORECASE)
 _STYLE = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)(?:[ .][^<>]{0,200})?>|<[\d:.]{5,15}>|\{\\an\d\}", re.IGNORECASE)
 _VTT_TIMES = re.compile(r"\s*(?:\d+:)?\d\d:\d\d\.\d{3}\s*-->\s*(?:\d+:)?\d\d:\d\d\.\d{3}")
-_SRT_TIMES = re.compile(r"\s*\d+:\d+:\d+[,.]\d+\s*-->\s*\d+:\d+:\d+[,.]\d+")
+_SRT_TIMES = re.compile(r"\s*(\d{1,3}[:,.]){3}\d{1,6}\s*-->\s*(\d{1,3}[:,.]){3}\d{1,6}(?!\d)")
 
 
 def read_vtt(source: Source) -> Iterator[Item]:
@@ -57,7 +57,7 @@ def read_srt(source: Source) -> Iterator[Item]:
 def _checked_lines(text: str, times: re.Pattern[str], example: str) -> list[str]:
     lines = [line.strip() for line in text.split("\n")]
     for number, line in enumerate(lines, 1):
-        if re.match(r"\d[^ >]{0,20} ?-+>", line) and not times.match(line):
+        if re.match(r"\d[\d:,.]{0,40} ?-+>", line) and not times.match(line):
             raise InputError(f"line {number}: {line[:60]!r} is no pair of times. Write it as {example}")
     return lines
 

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections.abc import Iterator
 from datetime import date, time, timedelta
 from typing import Any
@@ -21,7 +22,7 @@ def read(source: Source) -> Iterator[Item]:
             raise InputError(f"it unpacks to over the limit of {MAX_LOADED_BYTES:,} bytes. Split it.")
         book = openpyxl.load_workbook(content, read_only=True, data_only=True)
         grids = {sheet.title: _grid(sheet) for sheet in book.worksheets}
-    except (zipfile.BadZipFile, KeyError, OSError, ParseError) as error:
+    except (zipfile.BadZipFile, KeyError, OSError, EOFError, ParseError, zlib.error) as error:
         raise InputError(f"it is no workbook that can be read ({error}). Save it again as .xlsx or .csv.") from None
     title = source.notes["sheet"] = _sheet(source, grids)
     yield from read_grid(source, grids[title])

@@ -44,7 +44,7 @@ def test_output_is_valid_input_and_earlier_predictions_are_kept(flips, cept_fold
     record = flips(conversation)
     assert record["flips"] and flips(record, emotion_model="/nowhere") == record
     predicted = pipeline("conversation-emotion", model=cept_folder, dtype="float32")(conversation)
-    assert flips(predicted, emotion_model="/nowhere") == record
+    assert flips(predicted) == record
 
 
 def test_a_flips_result_depends_on_the_seed_and_on_nothing_else_in_the_batch(flips):

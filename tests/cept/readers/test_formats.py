@@ -152,7 +152,7 @@ def test_random_conversations_read_back(tmp_path_factory, name, turns):
     assert spoken(path) == [turns]
 
 
-@pytest.mark.parametrize("text", ["é", "Zoë", "€€€ £", "😀😀😀😀", "“…”", "ÀÉÎ ÕÜ", "½ × ¾ ±", "ok\x1b[0m é"])
+@pytest.mark.parametrize("text", ["é", "Zoë", "€€€ £", "😀😀😀😀", "“…”", "ÀÉÎ ÕÜ", "½ × ¾ ±", "ok\x07 é"])
 def test_short_or_odd_text_keeps_its_encoding(tmp_path, text):
     for encoding in ("utf-8", "utf-16", "cp1252"):
         if text.encode(encoding, "ignore").decode(encoding) == text:

@@ -64,6 +64,16 @@ def test_a_newest_first_export_is_turned_round_and_an_oldest_first_one_is_not(re
     [
         ("date,time,speaker,text\n2025-03-14,17:00,A,a\n2025-03-15,09:00,A,b", [["a", "b"]]),
         ("time,speaker,text\n2025-03-14 09:01,A,b\n2025-03-14 09:00,A,a\n2025-03-14 09:02,A,c", [["a", "b", "c"]]),
+        ("speaker,role,text\nAnn,Manager,a\nBob,Developer,b\nEve,System,c", [["a", "b", "c"]]),
+        ("ticket,type,via,kind,body\n1,comment,chat,user,a", [["a"]]),
+        ("Transcript,\nspeaker,text\nA,a", [["a"]]),
+        ("start,speaker,text\n59:50,A,a\n1:00:05,A,b", [["a", "b"]]),
+        ("start,speaker,text\n0:30,A,a\n22:10,A,b", [["a", "b"]]),
+        ("utterance_id,speaker,text\n900,A,a\n120,A,b\n500,A,c", [["a", "b", "c"]]),
+        ("call,time,text\n1,9:03,c\n1,9:02,b\n1,9:01,a\n2,9:00,e\n2,9:00,d", [["a", "b", "c"], ["d", "e"]]),
+        ("chat,session_id,text\nweb,1,a\nweb,2,b", [["a"], ["b"]]),
+        ("conversation_id,text,label,score,truncated,source\n1,a,joy,1e-5,False,x\n1,b,joy,1,False,y", [["a"], ["b"]]),
+        ('speaker\ttext\nA\t"Great\nB\tb\nA\t27"', [['"Great', "b", '27"']]),
         ("turn,speaker,text\n10,A,b\n9,A,a", [["a", "b"]]),
         ("ticket,speaker,text\n1,A,a\n,B,b\n2,A,c\n,B,d", [["a", "b"], ["c", "d"]]),
         ("id,speaker,text\n1,A,a\n1,B,b\n2,A,c", [["a", "b"], ["c"]]),
@@ -86,6 +96,9 @@ def test_tables_as_people_save_them(read, content, expected):
         ("turn,speaker,text\n1,A,a\n2,B,b\n1,A,c", "line 4: turn starts again", {"time_column": "none"}, 1),
         ("date,speaker,text\n01/02/2025,A,a\n02/01/2025,A,b", "--date-order", {"date_order": "dmy"}, 1),
         ("time,speaker,text\ngestern,A,a\nheute,A,b", "--time-column none", {"time_column": "none"}, 1),
+        ("Topic,speaker,text\nx,A,a\nx,B,b\ny,A,c", "--id-column 'Topic'", {"id_column": "topic"}, 2),
+        ("time,speaker,text\n12:58,A,a\n1:02,B,b", "the time goes back", {"time_column": "none"}, 1),
+        ("date,text\n2025-03-15,c\n2025-03-14,a\n2025-03-14,b", "the time goes back", {"time_column": "date"}, 1),
         ("Wer,Was\nA,a", "'Wer', 'Was'.*--text-column", {"text_column": "was", "speaker_column": "WER"}, 1),
     ],
 )
@@ -108,6 +121,18 @@ def test_doubt_gets_a_message_whose_flag_settles_it(read, content, flag, option,
         ("Ann Lee  0:03\nHi there\n\nBob (0:09): Yes", ["Ann Lee|Hi there", "Bob|Yes"]),
         ("Ann: Hi\n\x1b[32mAnn: Yes\x1b[0m", ["Ann|Hi", "Ann|Yes"]),
         ("3/14/25, 9:01 - Ann: Hi\n3/14/25,\xa09:02\xa0-\xa0Bob:\xa0Yes", ["Ann|Hi", "Bob|Yes"]),
+        ("Ann: Hi\nSupport agent: Yes\nJo's iPhone: No", ["Ann|Hi", "Support agent|Yes", "Jo's iPhone|No"]),
+        ("Ann: Hi\nError: 504\nBob: Oh", ["Ann|Hi Error: 504", "Bob|Oh"]),
+        ("Ann: Your name, date, message\nBob: No, no, no", ["Ann|Your name, date, message", "Bob|No, no, no"]),
+        ("14/03/2025 10:00 Call with Acme\nAnn: Hi\nBob: Yes", ["Ann|Hi", "Bob|Yes"]),
+        ("[0:01] Ann: Hi\n[0:02] Bob: Yes\nAnn: No\n(0:04) *** Ann left ***", ["Ann|Hi", "Bob|Yes", "Ann|No"]),
+        (
+            "09:01:07 From Ann to Everyone:\n\tHi\n09:01:09 From Ann to Bob(Direct Message):\n\tYes",
+            ["Ann|Hi", "Ann|Yes"],
+        ),
+        ("[Ann Lee] 09:01:07\nHi\n\n0:0:3.5 --> 0:0:4.0\nBob\nYes", ["Ann Lee|Hi", "Bob|Yes"]),
+        ("[3/14/25, 9:03:00] Bob: It is broken! \u200eimage omitted", ["Bob|It is broken!"]),
+        ("Ann: I sent it twice (file attached)", ["Ann|I sent it twice (file attached)"]),
         ("Hi there\nWarning: hot\nOuch", ["None|Hi there", "None|Warning: hot", "None|Ouch"]),
         (
             '3/14/25, 9:00 - Ann changed the subject to "Plan: B"\n3/14/25, 9:01 - Ann: <Media omitted>\n'
@@ -130,6 +155,12 @@ def test_cues_that_continue_a_sentence_are_joined(read):
         ("Bob", "so", 6, 8),
         ("Bob", "yes", 20, 22),
     ]
+
+
+@pytest.mark.parametrize("key", ["messages", "data"])
+def test_a_table_wrapped_in_json_is_still_grouped(read, key):
+    rows = [{"conversation_id": number, "speaker": "A", "text": text} for number, text in zip([1, 2, 1], "abc")]
+    assert texts(read("a.json", json.dumps({key: rows}))) == [["a", "c"], ["b"]]
 
 
 def test_chat_logs_keep_what_people_and_the_assistant_said(read):
@@ -158,6 +189,9 @@ def test_chat_logs_keep_what_people_and_the_assistant_said(read):
         ("a.jsonl", '{"turns": []}', "line 1: it holds no turns"),
         ("a.txt", "A: ok\nB: " + "x" * 100_001, "line 2: .*limit of 100,000"),
         ("a.vtt", "WEBVTT\n\n00:01 --> 00:02\nA: Hi", "line 3: .*no pair of times"),
+        ("a.jsonl", '{"text": "a"}\n{"message": "b"}', 'line 2 has no "text"'),
+        ("a.csv", "speaker,text,triggers\nA,<Media omitted>,\nB,b,\nA,c,1", "line 2 is no turn"),
+        ("a.srt", "1\n99999999999999:00:00,000 --> 0:00:01,000\nHi", "line 2: .*no pair of times"),
         ("a.xlsx", "text", "no workbook"),
         ("a.parquet", "text", "no Parquet file"),
         ("a.txt", b"%PDF-1.7", "a PDF"),
