@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 from peft import LoraConfig, get_peft_model
+from peft.helpers import disable_input_dtype_casting
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments, set_seed
 
 from cept_hf import CeptForConversationEmotion, ConversationEmotionPipeline, checkpoint
@@ -30,7 +31,7 @@ from cept_hf.training.run import parse_arguments, train
 CORPUS = "emorynlp-without-meld"
 LABELS = ["joyful", "mad", "neutral", "peaceful", "powerful", "sad", "scared"]
 STARTS = {"roberta-base": "FacebookAI/roberta-base", "base": "base"}
-LEARNING_RATES = (3e-4, 1e-3, 2e-3)
+LEARNING_RATES = (3e-4, 1e-3)
 
 
 def few_scenes(turns: int, seed: int) -> list[Any]:
@@ -101,8 +102,12 @@ def classifier(start: str, turns: int, seed: int, split: str, learning_rate: flo
             processing_class=tokenizer,
             compute_metrics=lambda output: {"macro_f1": macro_f1(np.argmax(output.predictions, 1), output.label_ids)},
         )
-        seconds = trainer.train().metrics["train_runtime"]
-        return {"macro_f1": trainer.evaluate(rows(load_split(CORPUS, split)))["eval_macro_f1"], "seconds": seconds}
+        for layer in trainer.model.modules():  # the speed-up that `cept train` has; the arithmetic is the same
+            if args.bf16 and hasattr(layer, "get_base_layer"):
+                layer.get_base_layer().bfloat16()
+        with disable_input_dtype_casting(trainer.model, active=args.bf16):
+            seconds = trainer.train().metrics["train_runtime"]
+            return {"macro_f1": trainer.evaluate(rows(load_split(CORPUS, split)))["eval_macro_f1"], "seconds": seconds}
 
 
 def main() -> None:

@@ -23,17 +23,26 @@ _AUTO_MAP = {
 _PIPELINES = {"conversation-emotion": {"impl": "pipeline_cept.ConversationEmotionPipeline", "pt": ["AutoModel"]}}
 
 
-def export(model: str | Path, folder: str | Path, merge: bool = False, remote_code: bool = False) -> None:
+def export(
+    model: str | Path,
+    folder: str | Path,
+    merge: bool = False,
+    remote_code: bool = False,
+    average_with: str | None = None,
+) -> None:
     """Write a checkpoint to a new `folder`, ready to upload.
 
     Args:
         merge: store all weights, so that neither the base model nor peft is needed.
         remote_code: add the code, so that it loads under `trust_remote_code=True` without this package.
+        average_with: an earlier or later checkpoint of the same training; store the mean of the two.
     """
     name, folder = SHIPPED.resolve(model), Path(folder)
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Export to a new folder.")
     loaded = CeptForConversationEmotion.from_pretrained(name)
+    if average_with:
+        _average(loaded, CeptForConversationEmotion.from_pretrained(SHIPPED.resolve(average_with)))
     (loaded.merge_lora() if merge else loaded).save_pretrained(folder)
     CeptProcessor.from_pretrained(name).save_pretrained(folder)
     if Path(name, "README.md").exists():
@@ -43,6 +52,22 @@ def export(model: str | Path, folder: str | Path, merge: bool = False, remote_co
             shutil.copyfile(Path(__file__).with_name(f"{module}.py"), folder / f"{module}.py")
         _add_to_json(folder / "config.json", auto_map=_AUTO_MAP, custom_pipelines=_PIPELINES)
         _add_to_json(folder / "processor_config.json", auto_map=_PROCESSOR)
+
+
+def _average(model: CeptForConversationEmotion, other: CeptForConversationEmotion) -> None:
+    kinds = [
+        (x.config.base_model_name, x.config.lora, x.config.label_word_ids, x.soft_words.shape) for x in (model, other)
+    ]
+    if kinds[0] != kinds[1]:
+        raise InputError(
+            "only checkpoints with the same base model, LoRA settings, labels and template can be averaged."
+        )
+    for own, others in zip(model.parameters(), other.parameters(), strict=True):
+        if own.requires_grad:
+            own.data = (own.data + others.data) / 2
+    model.config.calibration_temperature = (
+        model.config.calibration_temperature + other.config.calibration_temperature
+    ) / 2
 
 
 def _add_to_json(path: Path, **entries: object) -> None:

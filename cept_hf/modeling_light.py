@@ -132,7 +132,8 @@ class LightModel(PreTrainedModel):
         weights = load_file(str(cached_file(name, SAFE_WEIGHTS_NAME, **source)))
         # The caller's revision is the checkpoint's. The base has its own.
         forwarded = {key: options[key] for key in (*_DOWNLOAD_OPTIONS, *_BASE_OPTIONS) if key in options}
-        backbone = cls._load_backbone(str(config.base_model_name), config.base_revision, **forwarded)
+        settings = AutoConfig.for_model(**(config.base_config or {}))
+        backbone = cls._load_backbone(str(config.base_model_name), config.base_revision, config=settings, **forwarded)
         model = cls(config, backbone)
         model._inject_lora()
         if differing := (model.state_dict().keys() - set(model._keys_to_ignore_on_save or ())) ^ weights.keys():

@@ -13,7 +13,8 @@ class EfrConfig(LightConfig):
         system_prompt: replaces the chat template's own system message, which may be long.
         one_shot: put a worked example before the question, for a model that is not tuned.
         choice_token_ids: the tokens of yes, no, right and wrong.
-        yes_bias, right_bias: added to those words' logits; fitted on validation data.
+        yes_biases: added to the logit of yes for the flip itself, the turn before, and so on; the last serves for
+            all earlier turns. Fitted on validation data, as is right_bias for the verdict.
         stages: how many of the three stages the model has been through, and so which prompt variants it knows.
     """
 
@@ -24,7 +25,7 @@ class EfrConfig(LightConfig):
     system_prompt: str | None = None
     one_shot: bool = False
     choice_token_ids: list[int] | None = None
-    yes_bias: float = 0.0
+    yes_biases: list[float] | None = None
     right_bias: float = 0.0
     stages: int = 0
 

@@ -2,12 +2,12 @@
 
 import math
 import random
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .consistency import SelfConsistency, column_means, majority
-from .prompts import CHECK_REQUEST, GENERAL_FEEDBACK, MAX_ROUNDS, Answer, Choice, Dialogue, retry_request
+from .prompts import CHECK_REQUEST, GENERAL_FEEDBACK, MAX_ROUNDS, VERDICT, Answer, Choice, Dialogue, retry_request
 
 Result = TypeVar("Result")
 Job = Generator[Choice, float, Result]
@@ -26,8 +26,8 @@ class Sample:
 
 @dataclass(frozen=True)
 class Sampler:
-    yes_bias: float
-    right_bias: float
+    yes_biases: Sequence[float] | None = None
+    right_bias: float = 0.0
     temperature: float = 0.0
     chance: random.Random | None = None
 
@@ -65,10 +65,12 @@ class Sampler:
     def _fill(self, steps: Generator[Choice, bool, Any]) -> Job[tuple[Any, list[float]]]:
         choice, probabilities = next(steps), []
         while True:
-            odds = (yield choice) + (self.yes_bias, self.right_bias)[choice.kind]
+            biases = [self.right_bias] if choice.kind == VERDICT else self.yes_biases or [0.0]
+            bias = biases[min(len(probabilities), len(biases) - 1)]
+            odds = yield choice
             probabilities.append(_sigmoid(odds))
             try:
-                choice = steps.send(self._draw(odds))
+                choice = steps.send(self._draw(odds + bias))
             except StopIteration as end:
                 return end.value, probabilities
 
@@ -91,7 +93,7 @@ def vote(question: Dialogue, rule: SelfConsistency, seed: int) -> Job[dict[str, 
     first = None
     while not rule.finished(answers):
         variant, temperature = rule.next_sample(len(samples), variants=max(config.stages, 1))
-        sampler = Sampler(config.yes_bias, config.right_bias, temperature, chance)
+        sampler = Sampler(config.yes_biases, config.right_bias, temperature, chance)
         sample = yield from sampler.answer(question, variant, first)
         first = sample if variant == 1 else first
         samples.append(sample)

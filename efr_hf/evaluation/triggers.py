@@ -35,7 +35,7 @@ def predict_triggers(
         questions = [replace(q, candidates=tuple(replace(turn, text="") for turn in q.candidates)) for q in questions]
     asked = [prompter.ask(question) for question in questions]
     if isinstance(method, int):
-        job = functools.partial(Sampler(model.config.yes_bias, model.config.right_bias).answer, variant=method)
+        job = functools.partial(Sampler(model.config.yes_biases, model.config.right_bias).answer, variant=method)
         return [sample.triggers for sample in run_jobs(model, asked, job)], 1.0
     results = run_jobs(model, asked, functools.partial(vote, rule=method, seed=seed))
     found = [{trigger["index"] for trigger in result["triggers"]} for result in results]

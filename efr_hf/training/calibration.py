@@ -1,5 +1,6 @@
 """Fitting the biases on the logits of yes and right, on validation data."""
 
+import itertools
 from collections.abc import Sequence
 
 from ..decoding import run_jobs
@@ -9,20 +10,21 @@ from ..modeling_efr import EfrForTriggers
 from ..prompts import Dialogue, Prompter
 from ..sampling import Job, Sampler
 
-_YES_BIASES = [step / 10 for step in range(-4, 13, 2)]
-_RIGHT_BIASES = [0.0, 0.5, 1.0, 1.5, 2.0]
+# For the flip itself, the turn before it, and earlier turns. One bias for all does much worse: a doubtful yes for the
+# flip itself then talks the model out of the turn before.
+_YES_BIASES = [list(three) for three in itertools.product((-0.5, 0.0, 0.5), (0.0, 0.5, 1.0, 1.5, 2.0), (0.0, 0.5))]
+_RIGHT_BIASES = [0.0, 0.5, 1.0, 2.0]
 
 
 def calibrate(model: EfrForTriggers, prompter: Prompter, instances: Sequence[Instance]) -> float:
     """Set the model's biases, and return the greedy F1 of its latest stage's prompt variant."""
     config = model.config
-    scores = greedy_f1(model, prompter, instances, [Sampler(bias, 0.0) for bias in _YES_BIASES], variant=1)
-    # F1 is jagged on a few hundred flips, so each bias is judged with its neighbours.
-    smooth = [sum(near) / len(near) for near in (scores[max(i - 1, 0) : i + 2] for i in range(len(scores)))]
-    config.yes_bias = _YES_BIASES[smooth.index(max(smooth))]
-    biases = _RIGHT_BIASES if config.stages == 3 else [0.0]
-    scores = greedy_f1(model, prompter, instances, [Sampler(config.yes_bias, bias) for bias in biases], config.stages)
-    config.right_bias = biases[scores.index(max(scores))]
+    scores = greedy_f1(model, prompter, instances, [Sampler(biases) for biases in _YES_BIASES], variant=1)
+    config.yes_biases, config.right_bias = _YES_BIASES[scores.index(max(scores))], 0.0
+    if config.stages > 1:
+        biases = _RIGHT_BIASES if config.stages == 3 else [0.0]
+        scores = greedy_f1(model, prompter, instances, [Sampler(config.yes_biases, x) for x in biases], config.stages)
+        config.right_bias = biases[scores.index(max(scores))]
     return max(scores)
 
 

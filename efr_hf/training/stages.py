@@ -116,7 +116,7 @@ def _instructions(
 
 
 def _first_answers(model: EfrForTriggers, questions: list[Any]) -> list[Answer]:
-    sampler = Sampler(model.config.yes_bias, model.config.right_bias)
+    sampler = Sampler(model.config.yes_biases, model.config.right_bias)
     return [sample.answer for sample in run_jobs(merged_for_inference(model), questions, sampler.first_answer)]
 
 
@@ -130,7 +130,7 @@ def _train_stage(
         model.config.stages = stage
         fast = merged_for_inference(model)
         f1 = calibrate(fast, Prompter(tokenizer, fast.config), validation)
-        model.config.yes_bias, model.config.right_bias = fast.config.yes_bias, fast.config.right_bias
+        model.config.yes_biases, model.config.right_bias = fast.config.yes_biases, fast.config.right_bias
         save_weights(model, tokenizer, args)
         Path(args.output_dir, SCORES_NAME).write_text(json.dumps({"f1": f1}))
     trainer.accelerator.wait_for_everyone()
@@ -139,7 +139,7 @@ def _train_stage(
 def _load_stage(model: EfrForTriggers, folder: Path) -> float:
     """Put a finished stage's weights and calibration into every process's model."""
     saved = model.config_class.from_pretrained(folder)
-    for name in ("stages", "yes_bias", "right_bias"):
+    for name in ("stages", "yes_biases", "right_bias"):
         setattr(model.config, name, getattr(saved, name))
     model.load_state_dict(load_file(folder / SAFE_WEIGHTS_NAME), strict=False)
     return json.loads((folder / SCORES_NAME).read_text())["f1"]

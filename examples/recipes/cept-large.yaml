@@ -1,4 +1,8 @@
-# The shipped `large`.
+# The shipped `large` is made in three steps:
+#   cept train examples/recipes/cept-large.yaml
+#   cept train examples/recipes/cept-large-finish.yaml
+#   cept export runs/cept-large-finish runs/large --average-with runs/cept-large
+# Its LoRA weights are then stored in float16.
 model: FacebookAI/roberta-large
 model_revision: 722cf37b1afa9454edce342e7895e588b6ff1d59
 template: one_pass_short

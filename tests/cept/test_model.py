@@ -89,3 +89,13 @@ def test_a_newer_format_is_refused(cept_folder, efr_folder, tmp_path):
         (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2}))
         with pytest.raises(ValueError, match="format version 2.*Upgrade"):
             AutoModel.from_pretrained(tmp_path)
+
+
+def test_an_export_can_average_two_checkpoints(backbone, cept_folder, tmp_path, command):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    model.class_bias.data += 1
+    model.save_pretrained(tmp_path / "later")
+    assert command("cept", "export", cept_folder, "mean", "--average-with", "later").status == 0
+    torch.testing.assert_close(AutoModel.from_pretrained("mean").class_bias, model.class_bias - 0.5)
+    tiny.emotion_model(backbone("roberta"), lora_rank=3)[0].save_pretrained(tmp_path / "other")
+    assert "same base model" in command("cept", "export", cept_folder, "bad", "--average-with", "other").err

@@ -119,10 +119,16 @@ def test_feedback_names_the_mistake(given_answer, feedback):
     assert specific_feedback(given_answer, [0, 1, 0, 0]) == feedback
 
 
+def test_each_distance_has_its_bias_which_moves_the_choice_and_not_the_score(prompter):
+    question = prompter.ask(question_about(said(*[("A", "joy", "a")] * 4), 3, 2, 5))
+    [sample] = drive({0: Sampler([-0.1, 0.1, -0.1]).first_answer(question)}, lambda choices: [0.0]).values()
+    assert sample.triggers == {2} and sample.probabilities == [0.5] * 4
+
+
 def test_self_evaluation_stops_after_three_rounds(prompter):
     question = prompter.ask(question_about(said(("A", "joy", "a"), ("A", "fear", "b")), 1, 0, 5))
     never_satisfied = lambda choices: [-1.0 if choice.kind == VERDICT else 1.0 for choice in choices.values()]  # noqa: E731
-    [sample] = drive({0: Sampler(0, 0).answer(question, variant=3)}, never_satisfied).values()
+    [sample] = drive({0: Sampler().answer(question, variant=3)}, never_satisfied).values()
     assert sample.dialogue.output.count("Triggers:") == 3
 
 

@@ -1,0 +1,52 @@
+import functools
+
+import pytest
+import tiny
+from helpers import needs_corpora
+from huggingface_hub import ModelCard
+from transformers import pipeline
+
+import cept_hf
+import efr_hf
+from cept_hf.corpora import load_split
+from cept_hf.training.recipe import read_recipe
+
+[CALL] = cept_hf.read_conversations(tiny.ROOT / "examples/data/support-call.txt")
+
+
+def assert_reads_the_call(turns):
+    assert [turns[index]["label"] for index in (1, 3, 5, 7)] == ["neutral", "surprise", "anger", "joy"]
+
+
+def test_both_bare_pipelines_explain_the_call():
+    assert_reads_the_call(pipeline("conversation-emotion")(CALL["turns"]))
+    flips = {flip["index"]: flip for flip in pipeline("emotion-flip")(CALL["turns"], speakers=["Zoë"])}
+    assert list(flips) == [3, 5, 7]
+    assert 2 in [trigger["index"] for trigger in flips[3]["triggers"]]
+
+
+@functools.cache
+def base(dtype):
+    return pipeline("conversation-emotion", model=cept_hf.checkpoint("base"), dtype=dtype)
+
+
+@pytest.mark.parametrize("future_turns", [None, 0])
+def test_base_reads_the_call_in_both_modes(future_turns):
+    assert_reads_the_call(base("auto")(CALL["turns"], future_turns=future_turns))
+
+
+@needs_corpora
+def test_the_default_precision_keeps_to_float32():
+    dialogues = [dialogue["turns"] for dialogue in load_split("meld", "validation")[:20]]
+    fast, plain = ([turn for own in base(dtype)(dialogues) for turn in own] for dtype in ("auto", "float32"))
+    assert sum(a["label"] == b["label"] for a, b in zip(fast, plain)) >= 0.97 * len(plain)
+    assert [turn["score"] for turn in fast] == pytest.approx([turn["score"] for turn in plain], abs=0.06)
+
+
+@pytest.mark.parametrize(("package", "name"), [(cept_hf, "base"), (cept_hf, "large"), (efr_hf, "base")])
+def test_each_checkpoint_has_its_card_and_its_recipe(package, name):
+    card = ModelCard.load(f"{package.checkpoint(name)}/README.md")
+    recipe = read_recipe(tiny.ROOT / f"examples/recipes/{package.__name__[:-3]}-{name}.yaml")
+    config = (package.CeptConfig if package is cept_hf else package.EfrConfig).from_pretrained(package.checkpoint(name))
+    assert card.data.base_model == recipe["model"] == config.base_model_name
+    assert recipe["model_revision"] == config.base_revision
