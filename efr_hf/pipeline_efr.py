@@ -21,7 +21,7 @@ from .prompts import Prompter
 from .questions import question_about
 from .sampling import vote
 
-MIN_FLIP_SCORE = 0.4
+MIN_FLIP_SCORE = 0.0  # on validation data, any filter lost more true flips than it was worth
 
 _VOTING = tuple(field.name for field in dataclasses.fields(SelfConsistency))
 
