@@ -63,7 +63,8 @@ class Sampler:
         return Sample(answer, probabilities, dialogue.branch())
 
     def _fill(self, steps: Generator[Choice, bool, Any]) -> Job[tuple[Any, list[float]]]:
-        choice, probabilities = next(steps), []
+        probabilities: list[float] = []
+        choice = next(steps)
         while True:
             biases = [self.right_bias] if choice.kind == VERDICT else self.yes_biases or [0.0]
             bias = biases[min(len(probabilities), len(biases) - 1)]
