@@ -49,6 +49,10 @@ class LightModel(PreTrainedModel):
     @classmethod
     def _load_backbone(cls, name: str, revision: str | None, **options: Any) -> Any:
         try:
+            # Offline, the search for weights only says that the model has none; this says why.
+            cached_file(
+                name, CONFIG_NAME, revision=revision, **{k: options[k] for k in _DOWNLOAD_OPTIONS if k in options}
+            )
             return cls.backbone_class.from_pretrained(name, revision=revision, **{"dtype": torch.float32, **options})
         except OSError as error:
             if not isinstance(error.__cause__, LocalEntryNotFoundError) and "couldn't connect" not in str(error):
