@@ -59,6 +59,9 @@ class Job:
 
     def run(self, process: Process, check: Check) -> int:
         """Return the exit status. `check` raises an InputError for a conversation that `process` cannot take."""
+        # torch keeps CPU kernels for its last 1,024 shapes of batch, which grows by 400 MB over a long job.
+        for cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache_size, "64")
         streams = self.destination.path is None and self.destination.format in ("jsonl", "table")
         streams = streams and self.processes.num_processes == 1
         with self._progress() as progress:

@@ -10,5 +10,5 @@ def run(argv: Sequence[str]) -> None:
     options, data, mix, args = parse_arguments(argv)
     report = train(options, data, mix, args)
     if args.process_index == 0:
-        print(f"\nSaved to {args.output_dir}. On the validation conversations, which also chose the epoch:\n")
+        print(f"\nSaved to {args.output_dir}. On the validation conversations:\n")
         print_report(report)
