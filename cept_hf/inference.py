@@ -19,8 +19,7 @@ def has_native_bf16(device: torch.device) -> bool:
 
 def speed_up(model: Model, dtype: torch.dtype | None = None) -> Model:
     """Merge LoRA and cast the model, in place: to `dtype`, else to bfloat16 where the hardware has it."""
-    model.float().merge_lora().eval()
-    model.to(dtype or (torch.bfloat16 if has_native_bf16(model.device) else torch.float32))
+    model.float().merge_lora(dtype or (torch.bfloat16 if has_native_bf16(model.device) else torch.float32)).eval()
     if model.device.type == "cpu" and model.dtype == torch.bfloat16:
         model.backbone.set_attn_implementation("eager")  # 10 to 20% faster there than sdpa
     return model

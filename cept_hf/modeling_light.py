@@ -94,15 +94,19 @@ class LightModel(PreTrainedModel):
         inject_adapter_in_model(LoraConfig(**(self.config.lora or {})), self.backbone)
         self._keys_to_ignore_on_save = {k for k in self.state_dict() if k.startswith("backbone.") and ".lora_" not in k}
 
-    def merge_lora(self) -> Self:
-        """Fold LoRA into the backbone, in place. The model is then faster, and saves as a full checkpoint."""
+    def merge_lora(self, dtype: torch.dtype | None = None) -> Self:
+        """Fold LoRA into the backbone and cast to `dtype`, in place. The model then saves as a full checkpoint."""
         for name, module in list(self.backbone.named_modules()):
             if hasattr(module, "get_base_layer"):
-                module.merge()
-                self.backbone.set_submodule(name, module.get_base_layer())
+                layer = module.get_base_layer()
+                if dtype in (None, layer.weight.dtype):
+                    module.merge()
+                else:  # in place, the system would copy the mapped weights file, only for the cast to drop the copy
+                    layer.weight.data = module.get_delta_weight("default").detach().add_(layer.weight.data).to(dtype)
+                self.backbone.set_submodule(name, layer)
         vars(self.backbone).pop("peft_config", None)
         self.config.lora, self._keys_to_ignore_on_save = None, set()
-        return self.requires_grad_(True)
+        return self.to(dtype).requires_grad_(True)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:

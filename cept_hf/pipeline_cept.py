@@ -6,6 +6,7 @@ import torch
 
 from .batching import batches_by_length
 from .conversation import is_record, turn_record
+from .int8 import has_native_int8, use_int8
 from .modeling_cept import CeptForConversationEmotion
 from .pipeline_base import Chunk, ConversationPipeline, whole_record
 from .processing_cept import CeptProcessor
@@ -13,6 +14,14 @@ from .processing_cept import CeptProcessor
 # On a CPU, larger batches gain nothing and pad more.
 _BATCH_TOKENS = {"cpu": 768}
 _ACCELERATOR_BATCH_TOKENS = 16384
+
+# What int8 is fitted to. It is fixed, so that no result depends on what the pipeline read before.
+_SAMPLE = [
+    {"speaker": "A", "text": "Good morning, how can I help you today?"},
+    {"speaker": "B", "text": "My train was cancelled, and nobody told me. That's outrageous!"},
+    {"speaker": "A", "text": "I'm so sorry. You'll get all 250 pounds back."},
+    {"speaker": "B", "text": "What, really? Oh, wonderful, thanks! i was scared it was gone"},
+]
 
 
 class ConversationEmotionPipeline(ConversationPipeline):
@@ -28,6 +37,13 @@ class ConversationEmotionPipeline(ConversationPipeline):
     model_class = CeptForConversationEmotion
     preprocessor = ("processor", CeptProcessor)
     processor: Any
+
+    def __init__(self, model: Any, **kwargs: Any) -> None:
+        super().__init__(model, **kwargs)
+        left_in_float32 = self.request and self.request.dtype is None and model.dtype == torch.float32
+        # Agreement with float32 is measured for RoBERTa alone.
+        if left_in_float32 and has_native_int8(self.device) and model.backbone.config.model_type == "roberta":
+            use_int8(model.backbone.base_model, lambda: self(_SAMPLE))
 
     def _sanitize_parameters(self, **options: Any) -> Any:
         if options.get("top_k") is not None and options["top_k"] < 1:

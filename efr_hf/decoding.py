@@ -12,18 +12,21 @@ from .modeling_efr import EfrForTriggers, log_odds
 from .prompts import Choice, Dialogue
 from .sampling import Job, Result
 
-BATCH_TOKENS = 4096
+# Of questions. On a CPU, larger batches only pad more.
+_BATCH_TOKENS = {"cpu": 1200}
+_ACCELERATOR_BATCH_TOKENS = 16384
 
 
 def run_jobs(
     model: EfrForTriggers,
     questions: Sequence[Dialogue],
     job: Callable[[Dialogue], Job[Result]],
-    batch_tokens: int = BATCH_TOKENS,
+    batch_tokens: int | None = None,
 ) -> list[Result]:
     """The result of `job` for each question, in order."""
     results: dict[int, Result] = {}
-    for batch in batches_by_length([len(question.token_ids) for question in questions], batch_tokens):
+    budget = batch_tokens or _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
+    for batch in batches_by_length([len(question.token_ids) for question in questions], budget):
         scorer = TreeScorer(model) if _attends_only(model) else PlainScorer(model)
         results.update(drive({index: job(questions[index]) for index in batch}, scorer))
     return [results[index] for index in range(len(questions))]

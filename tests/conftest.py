@@ -6,10 +6,12 @@ os.environ.update(HF_UPDATE_DOWNLOAD_COUNTS="0", HF_EVALUATE_OFFLINE="1", HF_HUB
 
 import pytest  # noqa: E402
 import tiny  # noqa: E402
+import torch  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 import cept_hf.cli  # noqa: E402
 import efr_hf.cli  # noqa: E402
+from cept_hf.int8 import has_native_int8  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -35,6 +37,15 @@ def cept_folder(backbone, tmp_path_factory):
 @pytest.fixture(scope="session")
 def efr_folder(backbone, tmp_path_factory):
     return saved(tiny.trigger_model(backbone("llama")), tmp_path_factory.mktemp("efr"))
+
+
+@pytest.fixture
+def int8_processor(monkeypatch):
+    """This processor, as if it had no bfloat16."""
+    if not has_native_int8(torch.device("cpu")):
+        pytest.skip("needs a processor with VNNI")
+    features = {**torch.cpu.get_capabilities(), "avx512_bf16": False, "amx_bf16": False}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from transformers import AutoConfig
 def test_each_recipe_runs_for_a_few_steps_on_a_tiny_model(command, backbone, tmp_path, recipe):
     program, kind = ("efr", "llama") if recipe.stem.startswith("efr") else ("cept", "roberta")
     flags = ["--model", backbone(kind), "--max-steps", 2, "--sample", 3, "--output-dir", "run"]
+    (tmp_path / "examples").symlink_to(tiny.ROOT / "examples")
     if "iemocap" in recipe.stem:
         (tmp_path / "iemocap").mkdir()
         dialogue = [{**turn, "label": label} for turn, label in zip(tiny.CALL, ["neu", "exc", None, "fru"])]

@@ -36,11 +36,15 @@ def test_base_reads_the_call_in_both_modes(future_turns):
 
 
 @needs_corpora
-def test_the_default_precision_keeps_to_float32():
+@pytest.mark.parametrize(("hide_bf16", "tolerance"), [(False, 0.06), (True, 0.12)])
+def test_the_default_precision_keeps_to_float32(request, hide_bf16, tolerance):
+    if hide_bf16:
+        request.getfixturevalue("int8_processor")
     dialogues = [dialogue["turns"] for dialogue in load_split("meld", "validation")[:20]]
-    fast, plain = ([turn for own in base(dtype)(dialogues) for turn in own] for dtype in ("auto", "float32"))
+    default = pipeline("conversation-emotion", model=cept_hf.checkpoint("base"))
+    fast, plain = ([turn for own in model(dialogues) for turn in own] for model in (default, base("float32")))
     assert sum(a["label"] == b["label"] for a, b in zip(fast, plain)) >= 0.97 * len(plain)
-    assert [turn["score"] for turn in fast] == pytest.approx([turn["score"] for turn in plain], abs=0.06)
+    assert [turn["score"] for turn in fast] == pytest.approx([turn["score"] for turn in plain], abs=tolerance)
 
 
 @pytest.mark.parametrize(("package", "name"), [(cept_hf, "base"), (cept_hf, "large"), (efr_hf, "base")])

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..conversation import InputError, Turn, checked_turn, name_key
 from .placeholders import is_placeholder
@@ -22,32 +23,38 @@ _HEADINGS = {"attendees", "date", "duration", "exported", "participants", "subje
 _MAX_TITLE_LINES = 10
 
 
+class _Line(NamedTuple):
+    number: int
+    text: str
+    times: Turn
+    rest: str  # the text without its times
+
+
 def read(source: Source) -> Iterator[Item]:
     transcript = _TIMES_ABOVE.sub(lambda m: f"[{m[1]}:{m[2]:0>2}:{m[3]:0>2}] [{m[4]}]:\n", source.transcript())
     stripped = enumerate(map(str.strip, transcript.split("\n")), 1)
-    numbered = [(number, line) for number, line in stripped if line and not _NOTICE.fullmatch(_without_time(line)[1])]
-    times = [_without_time(line)[0] for _, line in numbered]
-    rests = [_without_time(line)[1] for _, line in numbered]
-    splits = split_speakers(rests)
+    parsed = (_Line(number, text, *_without_time(text)) for number, text in stripped if text)
+    lines = [line for line in parsed if not _NOTICE.fullmatch(line.rest)]
+    splits = split_speakers([line.rest for line in lines])
     named = [index for index, (name, _) in enumerate(splits) if name]
-    timed = {name_key(splits[index][0]) for index in named if times[index]}
+    timed = {name_key(splits[index][0]) for index in named if lines[index].times}
     # Where turns have times, a name that never has one is part of a continuation.
-    mostly_timed = 2 * sum(bool(times[index]) for index in named) > len(named)
+    mostly_timed = 2 * sum(bool(lines[index].times) for index in named) > len(named)
     starts = [index for index in named if not mostly_timed or name_key(splits[index][0]) in timed]
     while len(starts) > 1 and str(splits[starts[0]][0]).casefold() in _HEADINGS:
         starts = starts[1:]
     if not starts or (len(starts) == 1 and starts[0] > 0):
-        lines = zip(numbered, times, rests)
-        turns = [checked_turn({"text": text, **time}, f"line {number}") for (number, _), time, text in lines]
+        turns = [checked_turn({"text": line.rest, **line.times}, f"line {line.number}") for line in lines]
         yield source.conversation(turns)
         return
-    skip_title(source, starts[0], numbered[starts[0]][0])
+    skip_title(source, starts[0], lines[starts[0]].number)
     turns = []
-    for start, stop in zip(starts, [*starts[1:], len(numbered)]):
+    for start, stop in zip(starts, [*starts[1:], len(lines)]):
         speaker, text = splits[start]
-        text = " ".join([text, *(line for _, line in numbered[start + 1 : stop])]).strip()
+        text = " ".join([text, *(line.text for line in lines[start + 1 : stop])]).strip()
         if not is_placeholder(text):
-            turns.append(checked_turn({"speaker": speaker, "text": text, **times[start]}, f"line {numbered[start][0]}"))
+            first = lines[start]
+            turns.append(checked_turn({"speaker": speaker, "text": text, **first.times}, f"line {first.number}"))
     yield source.conversation(turns)
 
 

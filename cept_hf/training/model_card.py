@@ -23,9 +23,9 @@ import {package}
 from transformers import pipeline
 
 turns = [
-    {{"speaker": "Ann", "text": "Has my parcel come?"{0}}},
-    {{"speaker": "Bob", "text": "Sorry, we lost it."{0}}},
-    {{"speaker": "Ann", "text": "You lost it? This is outrageous!"{1}}},
+    {{"speaker": "Ann", "text": "Has my parcel come?"{calm}}},
+    {{"speaker": "Bob", "text": "Sorry, we lost it."{calm}}},
+    {{"speaker": "Ann", "text": "You lost it? This is outrageous!"{angry}}},
 ]
 print(pipeline("{task}", model="{location}")(turns))
 ```
@@ -74,7 +74,8 @@ def model_card(config: Any, args: Any, scores: Mapping[str, float]) -> ModelCard
         labels=labels,
     )
     body = _BODY.format(
-        *(f', "emotion": "{label}"' if config.model_type == "efr" else "" for label in ("neutral", "anger")),
+        calm=', "emotion": "neutral"' if config.model_type == "efr" else "",
+        angry=', "emotion": "anger"' if config.model_type == "efr" else "",
         name=name,
         purpose=purpose,
         base=config.base_model_name if on_the_hub else Path(config.base_model_name).name,

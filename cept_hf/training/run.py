@@ -11,6 +11,7 @@ from ..conversation import Conversation, InputError
 from ..corpora import load_split, usual_metric
 from ..label_words import label_key
 from ..modeling_cept import IGNORED
+from ..readers import read_conversations
 from .augmentation import with_plain_text
 from .data import DataArguments, load_training_data
 from .evaluation import Evaluation, fit_temperature, known_label_ids
@@ -25,6 +26,8 @@ class MixArguments:
     repeats: int = field(default=1, metadata={"help": "How often an epoch holds the training data."})
     extra_corpus: str | None = field(default=None, metadata={"help": "A corpus that an epoch also holds, once."})
     extra_conversations: int | None = field(default=None, metadata={"help": "How much of it (default: all)."})
+    extra_file: str | None = field(default=None, metadata={"help": "Labelled conversations that an epoch also holds."})
+    extra_file_repeats: int = field(default=1, metadata={"help": "How often it holds them."})
     plain_text_share: float = field(
         default=0.0, metadata={"help": "The share of conversations put in lower case, without punctuation."}
     )
@@ -69,7 +72,8 @@ def load_conversations(
     """An epoch's conversations, the validation conversations, and their labels."""
     training, validation = load_training_data(data, seed, load_split, marked_by="emotion")
     extra = load_split(mix.extra_corpus, "train", data.data_dir)[: mix.extra_conversations] if mix.extra_corpus else []
-    epoch = training * mix.repeats + extra[: data.sample]
+    from_file = list(read_conversations(mix.extra_file, data)) if mix.extra_file else []
+    epoch = training * mix.repeats + extra[: data.sample] + from_file[: data.sample] * mix.extra_file_repeats
     return with_plain_text(epoch, mix.plain_text_share, seed), validation, _labels_in(epoch + validation)
 
 

@@ -12,8 +12,7 @@ Writer = Callable[[Iterable[Mapping[str, Any]], TextIO], None]
 
 def write_json_lines(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
     for record in records:
-        # JSON leaves C1 control codes and Unicode's line separators raw; terminals and line readers act on them.
-        stream.write(json.dumps(record, ensure_ascii=False, default=str).translate(_ESCAPES) + "\n")
+        stream.write(_as_json(record) + "\n")
         stream.flush()
 
 
@@ -21,10 +20,15 @@ def write_json(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
     stream.write("[")
     for number, record in enumerate(records):
         stream.write(",\n" if number else "\n")
-        stream.write(json.dumps(record, ensure_ascii=False, default=str).translate(_ESCAPES))
+        stream.write(_as_json(record))
     stream.write("\n]\n")
 
 
+def _as_json(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False, default=str).translate(_ESCAPES)
+
+
+# JSON leaves C1 control codes and Unicode's line separators raw; terminals and line readers act on them.
 _ESCAPES = {code: f"\\u{code:04x}" for code in [*range(0x7F, 0xA0), 0x2028, 0x2029]}
 
 WRITERS: dict[str, Writer] = {"table": write_table, "jsonl": write_json_lines, "json": write_json, "csv": write_csv}

@@ -1,12 +1,13 @@
-# The Hindi-English track, with the settings of the shipped model. Not yet run to its end.
+# The Hindi-English track, cut to fit two cores: the shipped model's settings, on a third of the flips, once.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 model_revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
 system_prompt: Find triggers.  # in place of the template's own, which is 12 tokens longer
 corpus: ediref-hindi-english
+sample: 1600
 learning_rate: 5.0e-4
-num_train_epochs: 2
+num_train_epochs: 1
 batch_tokens: 1100
-later_stage_instances: 900
+later_stage_instances: 250
 later_stage_learning_rate_factor: 0.3
 half_weights: true
 output_dir: runs/efr-hindi-english
