@@ -31,7 +31,7 @@ from cept_hf.training.run import parse_arguments, train
 CORPUS = "emorynlp-without-meld"
 LABELS = ["joyful", "mad", "neutral", "peaceful", "powerful", "sad", "scared"]
 STARTS = {"roberta-base": "FacebookAI/roberta-base", "base": "base"}
-LEARNING_RATES = (3e-4, 1e-3)
+LEARNING_RATES = {"roberta-base": (3e-4, 1e-3, 3e-3), "base": (1e-4, 3e-4, 1e-3)}
 
 
 def few_scenes(turns: int, seed: int) -> list[Any]:
@@ -133,7 +133,8 @@ def main() -> None:
     rows = []
     for turns in args.turns:
         for start in args.starts:
-            rate = max(LEARNING_RATES, key=lambda x: kept(classifier, start, 200, 0, "validation", x)["macro_f1"])
+            tried = {x: kept(classifier, start, 200, 0, "validation", x)["macro_f1"] for x in LEARNING_RATES[start]}
+            rate = max(tried, key=tried.__getitem__)
             prompted = [kept(ours, start, turns, seed, "test") for seed in args.seeds]
             headed = [kept(classifier, start, turns, seed, "test", rate) for seed in args.seeds]
             rows.append([turns, start, *summary(prompted), *summary(headed), rate])

@@ -1,6 +1,6 @@
 """Our speed against the alternatives, on the same data, taking turns. Run it on a quiet machine.
 
-python benchmarks/speed.py [emotions] [triggers] [commands] [--rounds 3] [--dialogues 280]
+python benchmarks/speed.py [commands] [emotions] [triggers] [training] [--rounds 3] [--dialogues 100]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -16,11 +17,13 @@ from typing import Any
 
 import torch
 from baselines import papers_way, vote_with_generate
+from precision import emotion_pipeline
 from transformers import AutoModelForCausalLM, pipeline
 
 import cept_hf
 from cept_hf.cli.scores import print_table
 from cept_hf.corpora import load_split
+from cept_hf.inference import has_native_bf16
 from cept_hf.label_words import BASIC_EMOTIONS
 from cept_hf.training.data import spread_sample
 from cept_hf.training.metrics import headline_scores
@@ -71,34 +74,34 @@ def emotions(args: argparse.Namespace) -> None:
     turns = [turn for dialogue in dialogues for turn in dialogue]
     texts = sorted((turn["text"] for turn in turns), key=len)
     placed = [(dialogue, index) for dialogue in dialogues for index in range(len(dialogue))]
-    base, large = (pipeline("conversation-emotion", model=cept_hf.checkpoint(name)) for name in ("base", "large"))
-    full = pipeline("conversation-emotion", model=cept_hf.checkpoint("base"), dtype="float32")
+    base, large = emotion_pipeline("base"), emotion_pipeline("large")
+    full, int8 = emotion_pipeline("base", "float32"), emotion_pipeline("base", "int8")
     stock, cast = (pipeline("text-classification", BASE, dtype=dtype) for dtype in (torch.float32, base.model.dtype))
     zero_shot = pipeline("zero-shot-classification", "facebook/bart-large-mnli")
-    few = spread_sample(turns, 16)
+
+    def zero_shot_labels(own: Sequence[Any], size: int) -> list[str]:
+        results = zero_shot([turn["text"] for turn in own], list(BASIC_EMOTIONS), batch_size=size)
+        return [result["labels"][0] for result in results]
+
     spoken = base.tokenizer.encode(" ".join(turn["text"] for turn in turns), add_special_tokens=False) * 20
     call = [{"speaker": "AB"[i % 2], "text": base.tokenizer.decode(spoken[40 * i : 40 * i + 40])} for i in range(500)]
     rates, results = race(
         {
             "base": (lambda: base(dialogues), len(turns)),
             "base, float32": (lambda: full(dialogues), len(turns)),
+            "base, int8": (lambda: int8(dialogues), len(turns)),
             "large": (lambda: large(dialogues), len(turns)),
             "base, 500-turn call": (lambda: base(call), 500),
             "classifier, float32": at_best_batch(lambda x, size: stock(x, batch_size=size), texts, (8, 16, 32)),
             "classifier, our precision": at_best_batch(lambda x, size: cast(x, batch_size=size), texts, (8, 16, 32)),
             "paper's way, base": at_best_batch(papers_way(BASE), spread_sample(placed, 32), (256, 1024)),
             "paper's way, large": at_best_batch(papers_way(LARGE), spread_sample(placed, 12), (256, 1024)),
-            "zero-shot": at_best_batch(
-                lambda x, size: zero_shot([turn["text"] for turn in x], list(BASIC_EMOTIONS), batch_size=size),
-                few,
-                (7, 28),
-            ),
+            "zero-shot": at_best_batch(zero_shot_labels, spread_sample(turns, 16), (7, 28)),
         },
         args.rounds,
     )
-    ours = ("base", "base, float32", "large")
+    ours = ("base", "base, float32", "base, int8", "large")
     scores = {name: weighted_f1([turn["label"] for own in results[name] for turn in own], turns) for name in ours}
-    scores["zero-shot"] = weighted_f1([result["labels"][0] for result in results["zero-shot"]], few) + " (16 turns)"
     print_table(
         [f"{len(turns)} turns, {base.model.dtype}", "Turns/s", "base is x", "large is x", "Weighted F1"],
         [
@@ -106,6 +109,9 @@ def emotions(args: argparse.Namespace) -> None:
             for name, rate in rates.items()
         ],
     )
+    sample = spread_sample([turn for own in results["base"] for turn in own], 100)
+    theirs, own = weighted_f1(zero_shot_labels(sample, 7), sample), weighted_f1([t["label"] for t in sample], sample)
+    print(f"weighted F1 on {len(sample)} of these turns: zero-shot {theirs}, base {own}")
 
     def tokens_a_turn(own: Sequence[Any]) -> float:
         return statistics.mean(len(ids) for ids in base.processor._tokenize_words([turn["text"] for turn in own]))
@@ -142,6 +148,20 @@ def triggers(args: argparse.Namespace) -> None:
     )
 
 
+def training(args: argparse.Namespace) -> None:
+    dialogues = spread_sample(load_split("meld", "train"), 60)
+    for name in ("base", "large"):
+        model = cept_hf.CeptForConversationEmotion.from_pretrained(cept_hf.checkpoint(name))
+        processor = cept_hf.CeptProcessor.from_pretrained(cept_hf.checkpoint(name))
+        with tempfile.TemporaryDirectory() as folder:
+            bf16 = has_native_bf16(model.device)
+            settings = cept_hf.CeptTrainingArguments(folder, num_train_epochs=1, batch_tokens=640, bf16=bf16)
+            settings.save_strategy, settings.disable_tqdm = "no", True
+            trainer = cept_hf.CeptTrainer(model, settings, processing_class=processor, train_dataset=dialogues)
+            tokens = sum(len(row["input_ids"]) for row in trainer.train_dataset)
+            print(f"training {name}: {tokens / trainer.train().metrics['train_runtime']:.0f} tokens a second")
+
+
 def peak_gib(*arguments: str) -> float:
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -163,11 +183,11 @@ def commands(args: argparse.Namespace) -> None:
 
 def main() -> None:
     # A child's peak memory starts from its parent's, so the commands go before this process loads a model.
-    parts = {"commands": commands, "emotions": emotions, "triggers": triggers}
+    parts = {"commands": commands, "emotions": emotions, "triggers": triggers, "training": training}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--dialogues", type=int, default=280, help="of MELD's 280 test dialogues")
+    parser.add_argument("--dialogues", type=int, default=100, help="of MELD's 280 test dialogues")
     parser.add_argument("--flips", type=int, default=32, help="of EDiReF's 426 validation flips")
     args = parser.parse_args()
     for name, part in parts.items():

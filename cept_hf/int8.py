@@ -7,8 +7,6 @@ from typing import Any
 import torch
 from torch import nn
 
-_ZERO = 128  # inputs are unsigned
-
 
 def has_native_int8(device: torch.device) -> bool:
     """Without VNNI, sums of 8-bit products overflow."""
@@ -37,22 +35,26 @@ class Int8Linear(nn.Linear):
 
     @functools.cached_property
     def packed(self) -> tuple[torch.Tensor, ...]:
+        """The integer weights, their scales and zero points, and each row's sum."""
         weight = self.weight.detach() / self.evening
-        scales = _largest(weight, 1) / 127
-        integers = torch.ops.onednn.qlinear_prepack(weight.div_(scales).round_().to(torch.int8), None)
-        return integers, scales[:, 0], torch.zeros(self.out_features, dtype=torch.long)
+        scales = _largest(weight, 1)[:, 0] / 127
+        weight.div_(scales[:, None]).round_()
+        integers = torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
+        return integers, scales, torch.zeros(self.out_features, dtype=torch.long), weight.sum(1) * scales
 
     def __getstate__(self) -> dict[str, Any]:  # packed weights can be neither copied nor pickled
         return {name: value for name, value in super().__getstate__().items() if name != "packed"}
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
+        *weights, row_sums = self.packed
         evened = torch.addcmul(self.shift, input, self.evening)
-        scales = _largest(evened, -1) / 127
-        integers = evened.div_(scales).add_(_ZERO + 0.5).to(torch.uint8)
+        lowest = evened.amin(-1, keepdim=True)
+        steps = (evened.amax(-1, keepdim=True) - lowest).clamp(min=1e-8) / 255
+        integers = torch.addcdiv(0.5 - lowest / steps, evened, steps).to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, _ZERO, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
+            integers, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return torch.addcmul(self.shifted_bias, product, scales)
+        return torch.addcmul(self.shifted_bias, product, steps).addcmul_(lowest, row_sums)
 
 
 def _largest(values: torch.Tensor, dim: int) -> torch.Tensor:

@@ -57,13 +57,3 @@ def evaluate_pipeline(pipeline: Any, conversations: Sequence[Conversation]) -> E
     probabilities = np.array([[turn["scores"][label] for label in labels] for turn in turns])
     known = references != IGNORED
     return Evaluation(labels, probabilities[known], references[known], dialogues[known])
-
-
-def fit_temperature(log_probabilities: Array, references: Array) -> float:
-    """The divisor of the log-probabilities under which the known labels are likeliest."""
-
-    def loss(temperature: float) -> float:
-        scaled = log_probabilities / temperature
-        return float((np.logaddexp.reduce(scaled, 1) - scaled[np.arange(len(scaled)), references]).mean())
-
-    return min((step / 50 for step in range(25, 201)), key=loss)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from transformers import set_seed
 
 from ..conversation import Conversation, InputError
@@ -13,8 +12,9 @@ from ..label_words import label_key
 from ..modeling_cept import IGNORED
 from ..readers import read_conversations
 from .augmentation import with_plain_text
+from .calibration import fit_temperature, labelled_rows, softmax
 from .data import DataArguments, load_training_data
-from .evaluation import Evaluation, fit_temperature, known_label_ids
+from .evaluation import Evaluation, known_label_ids
 from .recipe import parse_recipe
 from .runs import check_output_dir, last_checkpoint
 from .starting_point import ModelArguments, load_model
@@ -24,6 +24,9 @@ from .trainer import CeptTrainer, CeptTrainingArguments
 @dataclass
 class MixArguments:
     repeats: int = field(default=1, metadata={"help": "How often an epoch holds the training data."})
+    skip_uniform: bool = field(
+        default=False, metadata={"help": "Leave out training conversations whose turns all have the same label."}
+    )
     extra_corpus: str | None = field(default=None, metadata={"help": "A corpus that an epoch also holds, once."})
     extra_conversations: int | None = field(default=None, metadata={"help": "How much of it (default: all)."})
     extra_file: str | None = field(default=None, metadata={"help": "Labelled conversations that an epoch also holds."})
@@ -32,6 +35,8 @@ class MixArguments:
         default=0.0, metadata={"help": "The share of conversations put in lower case, without punctuation."}
     )
 
+
+FEW_TURNS = 2400
 
 _DEFAULTS = {
     "learning_rate": None,  # see settle_defaults
@@ -71,6 +76,10 @@ def load_conversations(
 ) -> tuple[list[Conversation], list[Conversation], list[str]]:
     """An epoch's conversations, the validation conversations, and their labels."""
     training, validation = load_training_data(data, seed, load_split, marked_by="emotion")
+    if mix.skip_uniform:
+        training = [c for c in training if len({label_key(t["emotion"]) for t in c["turns"] if t.get("emotion")}) > 1]
+        if not training:
+            raise InputError("no training conversation has two different labels. Leave out --skip-uniform.")
     extra = load_split(mix.extra_corpus, "train", data.data_dir)[: mix.extra_conversations] if mix.extra_corpus else []
     from_file = list(read_conversations(mix.extra_file, data)) if mix.extra_file else []
     epoch = training * mix.repeats + extra[: data.sample] + from_file[: data.sample] * mix.extra_file_repeats
@@ -81,12 +90,23 @@ def settle_defaults(
     args: Any, model: Any, training: Sequence[Conversation], data: DataArguments, mix: MixArguments
 ) -> None:
     """Fill in the training arguments whose defaults depend on the model or the data."""
-    args.learning_rate = args.learning_rate or (5e-4 if model.config.lora else 2e-5)
     turns = sum(len(conversation["turns"]) for conversation in training)
-    args.num_train_epochs = args.num_train_epochs or min(max(2400 // turns, 3), 8)
+    args.learning_rate = args.learning_rate or _learning_rate(model, turns)
+    args.num_train_epochs = args.num_train_epochs or min(max(FEW_TURNS // turns, 3), 8)
+    if args.fit_class_bias is None:
+        args.fit_class_bias = turns < FEW_TURNS
     args.data_names = args.data_names or data.public_names() + ([mix.extra_corpus] if mix.extra_corpus else [])
     if args.metric_for_best_model == "usual":
         args.metric_for_best_model = usual_metric(data.corpus) if data.corpus else "macro_f1"
+
+
+def _learning_rate(model: Any, turns: int) -> float:
+    if not model.config.lora:
+        return 2e-5
+    new_adapter = not any(weight.any() for name, weight in model.named_parameters() if ".lora_B." in name)
+    # A new adapter has few steps in which to learn the task. The higher rate is untried on larger models.
+    small = model.get_input_embeddings().embedding_dim <= 768
+    return 1.5e-3 if new_adapter and small and turns < FEW_TURNS else 5e-4
 
 
 def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
@@ -103,11 +123,7 @@ def calibrate(trainer: CeptTrainer, validation: Sequence[Conversation]) -> Evalu
     model: Any = trainer.model
     model.config.calibration_temperature = 1.0
     labels = model.config.labels
-    output: Any = trainer.predict(validation)  # type: ignore[arg-type]
-    known = output.label_ids != IGNORED
-    log_probabilities, references = output.predictions[known], output.label_ids[known]
+    log_probabilities, references = labelled_rows(trainer.predict(validation))  # type: ignore[arg-type]
     temperature = model.config.calibration_temperature = fit_temperature(log_probabilities, references)
-    scaled = log_probabilities / temperature
     ids, dialogues = known_label_ids(validation, labels)
-    probabilities = np.exp(scaled - np.logaddexp.reduce(scaled, 1, keepdims=True))
-    return Evaluation(labels, probabilities, references, dialogues[ids != IGNORED])
+    return Evaluation(labels, softmax(log_probabilities / temperature), references, dialogues[ids != IGNORED])

@@ -7,6 +7,7 @@ import torch
 from transformers import EvalPrediction
 
 from ..modeling_cept import IGNORED, generation_loss
+from .calibration import fit_class_shift, labelled_rows
 from .collator import CeptCollator, encode_conversations
 from .light_trainer import LightTrainer, LightTrainingArguments
 from .losses import contrastive_loss
@@ -22,6 +23,9 @@ class CeptTrainingArguments(LightTrainingArguments):
     )
     live_share: float = field(
         default=0.0, metadata={"help": "The share of training batches in which no turn sees a later one."}
+    )
+    fit_class_bias: bool | None = field(
+        default=None, metadata={"help": "Before training, fit the class biases to how common each label is."}
     )
 
     def __post_init__(self) -> None:
@@ -62,6 +66,15 @@ class CeptTrainer(LightTrainer):
             **kwargs,
         )
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        if self.args.fit_class_bias:
+            model: Any = self.model
+            training: Any = self.train_dataset
+            log_probabilities, labels = labelled_rows(self.predict(training))
+            shift = fit_class_shift(log_probabilities, labels) * model.config.calibration_temperature
+            model.class_bias.data += model.class_bias.new_tensor(shift)
+        return super().train(*args, **kwargs)
+
     def _encoded(self, data: Any) -> Any:
         if isinstance(data, dict):
             return {name: self._encoded(split) for name, split in data.items()}
@@ -70,10 +83,8 @@ class CeptTrainer(LightTrainer):
         return encode_conversations(data, self.processor, self.labels)
 
     def _scores(self, prediction: EvalPrediction) -> dict[str, float]:
-        log_probabilities: Any = prediction.predictions
-        labels: Any = prediction.label_ids
-        known = labels != IGNORED
-        return headline_scores(log_probabilities[known].argmax(-1), labels[known], self.labels)
+        log_probabilities, labels = labelled_rows(prediction)
+        return headline_scores(log_probabilities.argmax(-1), labels, self.labels)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         return super().get_eval_dataloader(self._encoded(eval_dataset))

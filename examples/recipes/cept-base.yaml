@@ -1,4 +1,4 @@
-# The shipped `base`.
+# The first step of the shipped `base`; cept-base-finish.yaml is the second.
 model: FacebookAI/roberta-base
 model_revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
 template: one_pass_short

@@ -1,25 +1,21 @@
-# The shipped `large` is made in three steps:
-#   cept train examples/recipes/cept-large.yaml
-#   cept train examples/recipes/cept-large-finish.yaml
-#   cept export runs/cept-large-finish runs/large --average-with runs/cept-large
-# Its LoRA weights are then stored in float16.
+# The shipped `large`.
 model: FacebookAI/roberta-large
 model_revision: 722cf37b1afa9454edce342e7895e588b6ff1d59
 template: one_pass_short
 attention_dropout: 0.0
 
-# One epoch that holds MELD three times and each GoEmotions comment once.
+# One epoch that holds MELD twice and the everyday conversations three times.
 corpus: meld
-repeats: 3
-extra_corpus: goemotions
-extra_conversations: 1400
+repeats: 2
+extra_file: examples/data/everyday.jsonl
+extra_file_repeats: 3
 plain_text_share: 0.1
 num_train_epochs: 1
 
 learning_rate: 3.0e-4
 batch_tokens: 640
 contrastive_weight: 0.1
-live_share: 0.25
+live_share: 0.2
 
 # The learning rate ends at 0, so the last step is the one kept.
 eval_strategy: "no"

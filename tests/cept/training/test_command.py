@@ -9,6 +9,8 @@ from safetensors.torch import load_file
 from transformers import pipeline
 
 from cept_hf import CeptConfig, CeptTrainer
+from cept_hf.training.data import DataArguments
+from cept_hf.training.run import MixArguments, load_conversations
 
 QUICK = ["--learning-rate", 1e-2, "--batch-tokens", 200, "--bf16", "false"]
 
@@ -84,15 +86,34 @@ def test_flags_override_the_recipe_and_a_grid_is_tabulated(command, tickets, bac
         (["--train-file", "one.jsonl"], "--output-dir"),
         (["--train-file", "one.jsonl", "--output-dir", "out"], "two labelled conversations"),
         (["--train-file", "bare.jsonl", "--output-dir", "out"], 'bare.jsonl: no turn has a value for "emotion"'),
+        (["--train-file", "flat.jsonl", "--output-dir", "out", "--skip-uniform"], "two different labels"),
         (["typo.yaml"], "unknown settings: lerning_rate"),
     ],
 )
 def test_bad_settings_are_explained(command, tmp_path, flags, message):
     write_lines(tmp_path / "one.jsonl", tiny.conversations(1))
     write_lines(tmp_path / "bare.jsonl", tiny.conversations(3, labelled=False))
+    write_lines(tmp_path / "flat.jsonl", tiny.conversations(9, turns=(1, 1)))
     (tmp_path / "typo.yaml").write_text("lerning_rate: 1")
     done = command("cept", "train", *flags)
     assert done.status == 1 and message in done.err
+
+
+def test_an_epoch_holds_the_mix_and_validation_holds_none_of_it(tmp_path):
+    def labelled(name, *labels):
+        return {"id": name, "turns": [{"speaker": "Ann", "text": "Hi", "emotion": label} for label in labels]}
+
+    data = DataArguments(
+        train_file=write_lines(
+            tmp_path / "a.jsonl", [labelled("mixed", "joy", "anger"), labelled("flat", "joy", "Happy")]
+        ),
+        validation_file=write_lines(tmp_path / "b.jsonl", [labelled("held", "joy")]),
+    )
+    extra = write_lines(tmp_path / "c.jsonl", [labelled("extra", "fear")])
+    mix = MixArguments(repeats=2, skip_uniform=True, extra_file=extra, extra_file_repeats=3)
+    epoch, validation, labels = load_conversations(data, mix, seed=0)
+    assert [conversation["id"] for conversation in epoch + validation] == ["mixed"] * 2 + ["extra"] * 3 + ["held"]
+    assert labels == ["anger", "fear", "joy"]
 
 
 def test_an_unknown_label_lists_the_known_ones_and_can_be_mapped(command, tickets, cept_folder):

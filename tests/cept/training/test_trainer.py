@@ -10,8 +10,8 @@ from transformers import Trainer, TrainingArguments
 
 from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, EmotionMetric, encode_conversations
 from cept_hf.training.augmentation import as_plain_text
+from cept_hf.training.calibration import fit_temperature
 from cept_hf.training.data import split_conversations
-from cept_hf.training.evaluation import fit_temperature
 from cept_hf.training.losses import contrastive_loss
 from cept_hf.training.metrics import calibration_error
 
@@ -114,3 +114,13 @@ def test_validation_takes_whole_conversations():
 
 def test_plain_text_is_as_a_speech_recogniser_writes():
     assert as_plain_text({"turns": [{"text": "What?! It’s GONE..."}]})["turns"][0]["text"] == "what it's gone"
+
+
+def test_fitted_class_biases_make_each_label_as_likely_as_it_is_common(backbone, tmp_path):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    model.config.calibration_temperature = 2.0
+    turns = [{**turn, "emotion": label} for turn, label in zip(tiny.CALL, ["joy", "joy", "anger", "joy"])]
+    args = CeptTrainingArguments(tmp_path, fit_class_bias=True, learning_rate=0, max_steps=1, save_strategy="no")
+    CeptTrainer(model, args, processing_class=processor, train_dataset=[turns]).train()
+    chances = model.cpu().eval()(**processor(turns)).logits[0].exp().mean(0)
+    assert chances.tolist() == pytest.approx([2 / 7, 4 / 7, 1 / 7], abs=1e-3)  # each count plus one
