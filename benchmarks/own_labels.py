@@ -135,6 +135,7 @@ def main() -> None:
         for start in args.starts:
             tried = {x: kept(classifier, start, 200, 0, "validation", x)["macro_f1"] for x in LEARNING_RATES[start]}
             rate = max(tried, key=tried.__getitem__)
+            rate = rate if turns < 500 else min(rate, 3e-4)  # longer runs at 1e-3 collapse to one label
             prompted = [kept(ours, start, turns, seed, "test") for seed in args.seeds]
             headed = [kept(classifier, start, turns, seed, "test", rate) for seed in args.seeds]
             rows.append([turns, start, *summary(prompted), *summary(headed), rate])

@@ -14,7 +14,7 @@ from .sampling import Job, Result
 
 # Of questions. On a CPU, larger batches only pad more.
 _BATCH_TOKENS = {"cpu": 1200}
-_ACCELERATOR_BATCH_TOKENS = 16384
+_ACCELERATOR_BATCH_TOKENS = 4096
 
 
 def run_jobs(

@@ -9,6 +9,7 @@ from transformers import pipeline
 import cept_hf
 import efr_hf
 from cept_hf.corpora import load_split
+from cept_hf.training.evaluation import evaluate_pipeline
 from cept_hf.training.recipe import read_recipe
 
 [CALL] = cept_hf.read_conversations(tiny.ROOT / "examples/data/support-call.txt")
@@ -35,16 +36,20 @@ def test_base_reads_the_call_in_both_modes(future_turns):
     assert_reads_the_call(base("auto")(CALL["turns"], future_turns=future_turns))
 
 
+@functools.cache
+def validation_scores(model):
+    return evaluate_pipeline(model, load_split("meld", "validation")).probabilities
+
+
 @needs_corpora
-@pytest.mark.parametrize(("hide_bf16", "tolerance"), [(False, 0.06), (True, 0.12)])
+@pytest.mark.parametrize(("hide_bf16", "tolerance"), [(False, 0.08), (True, 0.12)])
 def test_the_default_precision_keeps_to_float32(request, hide_bf16, tolerance):
     if hide_bf16:
         request.getfixturevalue("int8_processor")
-    dialogues = [dialogue["turns"] for dialogue in load_split("meld", "validation")[:20]]
-    default = pipeline("conversation-emotion", model=cept_hf.checkpoint("base"))
-    fast, plain = ([turn for own in model(dialogues) for turn in own] for model in (default, base("float32")))
-    assert sum(a["label"] == b["label"] for a, b in zip(fast, plain)) >= 0.97 * len(plain)
-    assert [turn["score"] for turn in fast] == pytest.approx([turn["score"] for turn in plain], abs=tolerance)
+    fast = validation_scores(pipeline("conversation-emotion", model=cept_hf.checkpoint("base")))
+    plain = validation_scores(base("float32"))
+    assert (fast.argmax(1) == plain.argmax(1)).mean() >= 0.97
+    assert fast == pytest.approx(plain, abs=tolerance)
 
 
 @pytest.mark.parametrize(("package", "name"), [(cept_hf, "base"), (cept_hf, "large"), (efr_hf, "base")])

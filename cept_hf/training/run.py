@@ -104,9 +104,10 @@ def _learning_rate(model: Any, turns: int) -> float:
     if not model.config.lora:
         return 2e-5
     new_adapter = not any(weight.any() for name, weight in model.named_parameters() if ".lora_B." in name)
-    # A new adapter has few steps in which to learn the task. The higher rate is untried on larger models.
+    # A new adapter has few steps in which to learn the task. In longer runs the higher rate can collapse to one
+    # label, and it is untried on larger models.
     small = model.get_input_embeddings().embedding_dim <= 768
-    return 1.5e-3 if new_adapter and small and turns < FEW_TURNS else 5e-4
+    return 1.5e-3 if new_adapter and small and turns <= 300 else 5e-4
 
 
 def _labels_in(conversations: Sequence[Conversation]) -> list[str]:

@@ -10,7 +10,8 @@ from transformers import pipeline
 
 from cept_hf import CeptConfig, CeptTrainer
 from cept_hf.training.data import DataArguments
-from cept_hf.training.run import MixArguments, load_conversations
+from cept_hf.training.run import MixArguments, load_conversations, parse_arguments, settle_defaults
+from cept_hf.training.starting_point import load_model
 
 QUICK = ["--learning-rate", 1e-2, "--batch-tokens", 200, "--bf16", "false"]
 
@@ -121,3 +122,12 @@ def test_an_unknown_label_lists_the_known_ones_and_can_be_mapped(command, ticket
     assert done.status == 1 and "tickets.csv: conversation c0" in done.err and "anger, joy, neutral" in done.err
     renames = ["frustrated=Angry", "Satisfied=happy", "confused=neutral"]
     assert command("cept", "evaluate", tickets, "--model", cept_folder, "--label-map", *renames).status == 0
+
+
+@pytest.mark.parametrize(("new", "turns", "rate"), [(True, 200, 1.5e-3), (True, 800, 5e-4), (False, 200, 5e-4)])
+def test_the_higher_learning_rate_is_for_a_new_adapter_in_a_short_run(backbone, cept_folder, new, turns, rate):
+    options, data, mix, args = parse_arguments(["--output-dir", "out"])
+    options.model = backbone("roberta") if new else cept_folder
+    model, _ = load_model(options, list(tiny.PHRASES))
+    settle_defaults(args, model, tiny.conversations(turns // 5, turns=(5, 5)), data, mix)
+    assert (args.learning_rate, args.fit_class_bias) == (rate, True)
