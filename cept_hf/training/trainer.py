@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from accelerate.utils import send_to_device
+from torch.utils.data import DataLoader
 from transformers import EvalPrediction
 
 from ..modeling_cept import IGNORED, generation_loss
@@ -68,12 +70,24 @@ class CeptTrainer(LightTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         if self.args.fit_class_bias:
-            model: Any = self.model
-            training: Any = self.train_dataset
-            log_probabilities, labels = labelled_rows(self.predict(training))
-            shift = fit_class_shift(log_probabilities, labels) * model.config.calibration_temperature
-            model.class_bias.data += model.class_bias.new_tensor(shift)
+            self._fit_class_bias()
         return super().train(*args, **kwargs)
+
+    @torch.no_grad()
+    def _fit_class_bias(self) -> None:
+        # Not through predict(): after that the model counts as prepared, and processes would not share gradients.
+        model: Any = self.model
+        rows: Any = self.train_dataset
+        scores, labels = [], []
+        for batch in DataLoader(rows, self.args.per_device_eval_batch_size, collate_fn=self.data_collator):
+            batch = send_to_device(batch, model.device)
+            with self.accelerator.autocast():
+                _, outputs = self.compute_loss(model.eval(), batch, return_outputs=True)
+            known = batch["labels"] != IGNORED
+            scores.append(outputs.logits[known].float().cpu())
+            labels.append(batch["labels"][known].cpu())
+        shift = fit_class_shift(torch.cat(scores).numpy(), torch.cat(labels).numpy())
+        model.class_bias += model.class_bias.new_tensor(shift * model.config.calibration_temperature)
 
     def _encoded(self, data: Any) -> Any:
         if isinstance(data, dict):
