@@ -8,8 +8,8 @@ from transformers import AutoModelForMaskedLM, LogitsProcessor, LogitsProcessorL
 
 from cept_hf import CeptProcessor
 from cept_hf.batching import batches_by_length
-from efr_hf.prompts import Choice, Dialogue
-from efr_hf.sampling import Job
+from efr_hf.reasoning.prompts import Choice, Dialogue
+from efr_hf.reasoning.sampling import Job
 
 
 def papers_way(backbone: str) -> Callable[[Sequence[Any], int], None]:

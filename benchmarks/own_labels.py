@@ -24,8 +24,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trai
 from cept_hf import CeptForConversationEmotion, ConversationEmotionPipeline, checkpoint
 from cept_hf.cli.scores import print_table
 from cept_hf.corpora import load_split
+from cept_hf.evaluation.metrics import headline_scores
 from cept_hf.training.data import split_conversations
-from cept_hf.training.metrics import headline_scores
 from cept_hf.training.run import parse_arguments, train
 
 CORPUS = "emorynlp-without-meld"

@@ -13,7 +13,7 @@ from transformers import pipeline
 import cept_hf
 from cept_hf.cli.scores import print_table
 from cept_hf.corpora import load_split
-from cept_hf.training.evaluation import evaluate_pipeline
+from cept_hf.evaluation.emotions import evaluate_pipeline
 
 
 def emotion_pipeline(name: str, precision: str = "auto") -> Any:

@@ -23,15 +23,15 @@ from transformers import AutoModelForCausalLM, pipeline
 import cept_hf
 from cept_hf.cli.scores import print_table
 from cept_hf.corpora import load_split
+from cept_hf.evaluation.metrics import headline_scores
 from cept_hf.inference import has_native_bf16
 from cept_hf.label_words import BASIC_EMOTIONS
 from cept_hf.training.data import spread_sample
-from cept_hf.training.metrics import headline_scores
 from efr_hf import ediref
-from efr_hf.consistency import SelfConsistency
-from efr_hf.decoding import run_jobs
 from efr_hf.instances import marked_instances
-from efr_hf.sampling import vote
+from efr_hf.reasoning.consistency import SelfConsistency
+from efr_hf.reasoning.decoding import run_jobs
+from efr_hf.reasoning.sampling import vote
 
 BASE, LARGE = "FacebookAI/roberta-base", "FacebookAI/roberta-large"
 CALL = str(Path(__file__).parent.parent / "examples/data/support-call.txt")

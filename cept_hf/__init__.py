@@ -17,8 +17,8 @@ from .readers import ReadOptions, read_conversations
 
 if TYPE_CHECKING:
     from .corpora import load_corpus
+    from .evaluation.metrics import EmotionMetric
     from .training.collator import CeptCollator, encode_conversations
-    from .training.metrics import EmotionMetric
     from .training.trainer import CeptTrainer, CeptTrainingArguments
 
 AutoConfig.register(CeptConfig.model_type, CeptConfig)
@@ -37,7 +37,7 @@ __getattr__ = lazy_names(
     CeptCollator="training.collator",
     CeptTrainer="training.trainer",
     CeptTrainingArguments="training.trainer",
-    EmotionMetric="training.metrics",
+    EmotionMetric="evaluation.metrics",
     encode_conversations="training.collator",
     load_corpus="corpora",
 )

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .configuration_light import LightConfig
+from .configuration_adapter import AdapterConfig
 
 
-class CeptConfig(LightConfig):
+class CeptConfig(AdapterConfig):
     """
     Args:
         label_words: each label's words.

@@ -11,8 +11,8 @@ from .processing_cept import CeptProcessor
 
 # Transformers copies remote code flat, so these modules import nothing but each other.
 _MODULES = (
-    "batching configuration_cept configuration_light conversation inference int8 label_words layouts "
-    "modeling_cept modeling_light output_rows pipeline_base pipeline_cept processing_cept template windows"
+    "batching configuration_cept configuration_adapter conversation inference int8 label_words layouts "
+    "modeling_cept modeling_adapter output_rows pipeline_base pipeline_cept processing_cept template windows"
 ).split()
 _PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
 _AUTO_MAP = {

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import torch
 
-from .modeling_light import LightModel
+from .modeling_adapter import AdapterModel
 
-Model = TypeVar("Model", bound=LightModel)
+Model = TypeVar("Model", bound=AdapterModel)
 
 
 def has_native_bf16(device: torch.device) -> bool:

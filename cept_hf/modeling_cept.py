@@ -10,14 +10,14 @@ from transformers.modeling_outputs import TokenClassifierOutput
 
 from .configuration_cept import CeptConfig
 from .label_words import BASIC_EMOTIONS, words_for
-from .modeling_light import LightModel
+from .modeling_adapter import AdapterModel
 from .output_rows import OutputRows
 from .processing_cept import CeptProcessor
 
 IGNORED = -100
 
 
-class CeptForConversationEmotion(LightModel):
+class CeptForConversationEmotion(AdapterModel):
     """Gives each mask of a prompt a distribution over the labels."""
 
     config: CeptConfig

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from cept_hf.configuration_light import LightConfig
+from cept_hf.configuration_adapter import AdapterConfig
 
 
-class EfrConfig(LightConfig):
+class EfrConfig(AdapterConfig):
     """
     Args:
         window_turns: how many turns, the flip included, the model reads and may name as triggers.

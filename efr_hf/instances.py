@@ -8,8 +8,8 @@ from typing import Any
 from cept_hf.conversation import InputError, Turn, turns_of
 
 from .flips import require_speakers, with_previous
-from .prompts import Answer
-from .questions import Question, question_about
+from .reasoning.prompts import Answer
+from .reasoning.questions import Question, question_about
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
+from cept_hf.modeling_adapter import AdapterModel
 from cept_hf.modeling_cept import IGNORED
-from cept_hf.modeling_light import LightModel
 from cept_hf.output_rows import OutputRows
 
 from .configuration_efr import EfrConfig
-from .prompts import choice_token_ids
+from .reasoning.prompts import choice_token_ids
 
 
-class EfrForTriggers(LightModel):
+class EfrForTriggers(AdapterModel):
     config: EfrConfig
     config_class = EfrConfig
     backbone_class = AutoModelForCausalLM
@@ -28,7 +28,12 @@ class EfrForTriggers(LightModel):
 
     @classmethod
     def from_backbone(
-        cls, name: str, lora_rank: int | None = 8, revision: str | None = None, **settings: Any
+        cls,
+        name: str,
+        lora_rank: int | None = 8,
+        revision: str | None = None,
+        lora_layer_share: float = 1.0,
+        **settings: Any,
     ) -> "EfrForTriggers":
         """An untrained model over the causal LM `name`. `settings` are those of `EfrConfig`."""
         name = str(name)
@@ -37,7 +42,7 @@ class EfrForTriggers(LightModel):
         config = EfrConfig(choice_token_ids=token_ids, **cls._describe_base(name, revision, backbone), **settings)
         model = cls(config, backbone)
         if lora_rank:
-            model._add_lora(lora_rank)
+            model._add_lora(lora_rank, lora_layer_share)
         return model
 
     def forward(

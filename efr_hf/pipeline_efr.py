@@ -12,14 +12,14 @@ from cept_hf.conversation import is_record
 from cept_hf.pipeline_base import Chunk, ConversationPipeline, whole_record
 from cept_hf.pipeline_cept import ConversationEmotionPipeline
 
-from .consistency import SelfConsistency
-from .decoding import run_jobs
 from .flips import find_flips
 from .labelling import is_predicted, known_labels, labelled_turns, needs_prediction
 from .modeling_efr import EfrForTriggers
-from .prompts import Prompter
-from .questions import question_about
-from .sampling import vote
+from .reasoning.consistency import SelfConsistency
+from .reasoning.decoding import run_jobs
+from .reasoning.prompts import Prompter
+from .reasoning.questions import question_about
+from .reasoning.sampling import vote
 
 MIN_FLIP_SCORE = 0.0  # on validation data, any filter lost more true flips than it was worth
 

@@ -9,8 +9,8 @@ script to change one.
 from transformers import set_seed
 
 from cept_hf import CeptTrainer
+from cept_hf.training.output_folder import check_output_dir, last_checkpoint
 from cept_hf.training.run import calibrate, load_conversations, parse_arguments, settle_defaults
-from cept_hf.training.runs import check_output_dir, last_checkpoint
 from cept_hf.training.starting_point import load_model
 
 

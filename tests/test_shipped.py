@@ -9,7 +9,7 @@ from transformers import pipeline
 import cept_hf
 import efr_hf
 from cept_hf.corpora import load_split
-from cept_hf.training.evaluation import evaluate_pipeline
+from cept_hf.evaluation.emotions import evaluate_pipeline
 from cept_hf.training.recipe import read_recipe
 
 [CALL] = cept_hf.read_conversations(tiny.ROOT / "examples/data/support-call.txt")

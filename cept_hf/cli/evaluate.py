@@ -8,8 +8,8 @@ from ..checkpoints import SHIPPED
 from ..configuration_cept import CeptConfig
 from ..conversation import InputError
 from ..corpora import CORPORA, load_split, usual_metric
+from ..evaluation.emotions import evaluate_pipeline, known_label_ids
 from ..training.augmentation import as_plain_text
-from ..training.evaluation import evaluate_pipeline, known_label_ids
 from .arguments import add_live_flag, add_model_flags, emotion_pipeline
 from .labelled import add_data_flags, labelled_conversations
 from .scores import print_report

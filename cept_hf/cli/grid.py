@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..corpora import load_split, usual_metric
+from ..evaluation.emotions import evaluate_pipeline
 from ..pipeline_cept import ConversationEmotionPipeline
 from ..readers import name_value_pairs
-from ..training.evaluation import evaluate_pipeline
 from ..training.run import parse_arguments, train
 from .scores import print_table
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..evaluation.metrics import Array
 from ..modeling_cept import IGNORED
-from .metrics import Array
 
 
 def labelled_rows(prediction: Any) -> tuple[Array, Array]:

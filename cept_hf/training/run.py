@@ -8,15 +8,15 @@ from transformers import set_seed
 
 from ..conversation import Conversation, InputError
 from ..corpora import load_split, usual_metric
+from ..evaluation.emotions import Evaluation, known_label_ids
 from ..label_words import label_key
 from ..modeling_cept import IGNORED
 from ..readers import read_conversations
 from .augmentation import with_plain_text
 from .calibration import fit_temperature, labelled_rows, softmax
 from .data import DataArguments, load_training_data
-from .evaluation import Evaluation, known_label_ids
+from .output_folder import check_output_dir, last_checkpoint
 from .recipe import parse_recipe
-from .runs import check_output_dir, last_checkpoint
 from .starting_point import ModelArguments, load_model
 from .trainer import CeptTrainer, CeptTrainingArguments
 

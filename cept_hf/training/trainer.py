@@ -8,16 +8,16 @@ from accelerate.utils import send_to_device
 from torch.utils.data import DataLoader
 from transformers import EvalPrediction
 
+from ..evaluation.metrics import headline_scores
 from ..modeling_cept import IGNORED, generation_loss
+from .adapter_trainer import AdapterTrainer, AdapterTrainingArguments
 from .calibration import fit_class_shift, labelled_rows
 from .collator import CeptCollator, encode_conversations
-from .light_trainer import LightTrainer, LightTrainingArguments
 from .losses import contrastive_loss
-from .metrics import headline_scores
 
 
 @dataclass
-class CeptTrainingArguments(LightTrainingArguments):
+class CeptTrainingArguments(AdapterTrainingArguments):
     contrastive_weight: float = field(default=0.1, metadata={"help": "The paper's α: the contrastive loss's share."})
     contrastive_temperature: float = field(default=0.5, metadata={"help": "The paper's τ."})
     contrastive_reduction: str = field(
@@ -38,7 +38,7 @@ class CeptTrainingArguments(LightTrainingArguments):
         super().__post_init__()
 
 
-class CeptTrainer(LightTrainer):
+class CeptTrainer(AdapterTrainer):
     """Trains on (1 - α)·generation loss + α·contrastive loss. Data sets hold conversations, or encoded prompts."""
 
     args: CeptTrainingArguments

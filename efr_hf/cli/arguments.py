@@ -7,7 +7,7 @@ from typing import Any
 from cept_hf.cli.arguments import add_model_flags
 from cept_hf.writers import WRITERS as CEPT_WRITERS
 
-from ..consistency import SelfConsistency
+from ..reasoning.consistency import SelfConsistency
 from ..report import write_html
 
 WRITERS = {**CEPT_WRITERS, "html": write_html}

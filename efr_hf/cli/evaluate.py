@@ -13,11 +13,10 @@ from cept_hf.cli.destination import refuse_to_overwrite
 from cept_hf.cli.labelled import add_data_flags, labelled_conversations
 from cept_hf.cli.scores import print_table
 from cept_hf.inference import speed_up
-from cept_hf.modeling_light import named_dtype
+from cept_hf.modeling_adapter import named_dtype
 
 from .. import ediref
 from ..checkpoints import SHIPPED
-from ..consistency import SelfConsistency
 from ..evaluation.metrics import previous_turn_rule
 from ..evaluation.raw_text import raw_text_report
 from ..evaluation.submission import read_submission, write_submission
@@ -25,6 +24,7 @@ from ..evaluation.triggers import predict_triggers, trigger_report
 from ..instances import marked_instances
 from ..modeling_efr import EfrForTriggers
 from ..pipeline_efr import EmotionFlipPipeline
+from ..reasoning.consistency import SelfConsistency
 from .arguments import add_reasoning_flags, voting_options
 
 

@@ -7,7 +7,7 @@ import datasets
 import evaluate
 import numpy as np
 
-from cept_hf.training.metrics import Array, class_f1, confusion_matrix
+from cept_hf.evaluation.metrics import Array, class_f1, confusion_matrix
 
 from ..instances import Instance
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from cept_hf.training.metrics import bootstrap_interval
+from cept_hf.evaluation.metrics import bootstrap_interval
 
-from ..consistency import SelfConsistency
-from ..decoding import run_jobs
 from ..instances import Instance
 from ..modeling_efr import EfrForTriggers
-from ..prompts import Prompter
-from ..sampling import Sampler, vote
+from ..reasoning.consistency import SelfConsistency
+from ..reasoning.decoding import run_jobs
+from ..reasoning.prompts import Prompter
+from ..reasoning.sampling import Sampler, vote
 from .metrics import confusion_f1, previous_turn_rule, trigger_confusion, trigger_scores
 
 Predictions = Sequence[Collection[int]]

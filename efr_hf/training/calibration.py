@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Sequence
 
-from ..decoding import run_jobs
 from ..evaluation.metrics import trigger_f1
 from ..instances import Instance
 from ..modeling_efr import EfrForTriggers
-from ..prompts import Dialogue, Prompter
-from ..sampling import Job, Sampler
+from ..reasoning.decoding import run_jobs
+from ..reasoning.prompts import Dialogue, Prompter
+from ..reasoning.sampling import Job, Sampler
 
 # For the flip itself, the turn before it, and earlier turns. One bias for all does much worse: a doubtful yes for the
 # flip itself then talks the model out of the turn before.

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from ..prompts import (
+from ..reasoning.prompts import (
     CHECK_REQUEST,
     GENERAL_FEEDBACK,
     MAX_ROUNDS,

@@ -8,8 +8,8 @@ from transformers import AutoTokenizer, set_seed
 
 from cept_hf.checkpoints import is_checkpoint
 from cept_hf.training.data import DataArguments, load_training_data
+from cept_hf.training.output_folder import check_output_dir
 from cept_hf.training.recipe import parse_recipe
-from cept_hf.training.runs import check_output_dir
 
 from .. import ediref
 from ..checkpoints import SHIPPED

@@ -15,14 +15,14 @@ from transformers import set_seed
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from cept_hf.inference import merged_for_inference
-from cept_hf.training.runs import check_output_dir, last_checkpoint, save_weights
+from cept_hf.training.output_folder import check_output_dir, last_checkpoint, save_weights
 
-from ..decoding import run_jobs
 from ..evaluation.metrics import previous_turn_rule, trigger_f1
 from ..instances import Instance, marked_instances
 from ..modeling_efr import EfrForTriggers
-from ..prompts import Answer, Prompter
-from ..sampling import Sampler
+from ..reasoning.decoding import run_jobs
+from ..reasoning.prompts import Answer, Prompter
+from ..reasoning.sampling import Sampler
 from .calibration import calibrate
 from .instructions import instruction_set
 from .trainer import EfrTrainer, EfrTrainingArguments

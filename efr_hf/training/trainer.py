@@ -6,11 +6,11 @@ from typing import Any
 
 from cept_hf.batching import padded
 from cept_hf.modeling_cept import IGNORED
-from cept_hf.training.light_trainer import LightTrainer, LightTrainingArguments
+from cept_hf.training.adapter_trainer import AdapterTrainer, AdapterTrainingArguments
 
 
 @dataclass
-class EfrTrainingArguments(LightTrainingArguments):
+class EfrTrainingArguments(AdapterTrainingArguments):
     prompt_loss_weight: float = field(
         default=0.0, metadata={"help": "The weight of the next-token loss on everything but the choices."}
     )
@@ -23,7 +23,7 @@ def collate_instructions(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return batch
 
 
-class EfrTrainer(LightTrainer):
+class EfrTrainer(AdapterTrainer):
     """Trains an `EfrForTriggers` on the rows of `instruction_set`."""
 
     args: EfrTrainingArguments

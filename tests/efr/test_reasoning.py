@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from efr_hf import find_flips
-from efr_hf.consistency import SelfConsistency, column_means, majority
-from efr_hf.decoding import PlainScorer, drive, run_jobs
-from efr_hf.prompts import VERDICT, Prompter, specific_feedback
-from efr_hf.questions import question_about
-from efr_hf.sampling import Sampler, vote
+from efr_hf.reasoning.consistency import SelfConsistency, column_means, majority
+from efr_hf.reasoning.decoding import PlainScorer, drive, run_jobs
+from efr_hf.reasoning.prompts import VERDICT, Prompter, specific_feedback
+from efr_hf.reasoning.questions import question_about
+from efr_hf.reasoning.sampling import Sampler, vote
 
 TABLE_7 = [
     (1, 0.0, [0, 1, 0], [0.00, 1.00, 0.00]),

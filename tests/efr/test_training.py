@@ -12,7 +12,7 @@ from cept_hf import InputError
 from efr_hf import ediref
 from efr_hf.evaluation.metrics import previous_turn_rule, trigger_f1
 from efr_hf.instances import marked_instances
-from efr_hf.prompts import Prompter
+from efr_hf.reasoning.prompts import Prompter
 from efr_hf.training import instructions, stages
 from efr_hf.training.trainer import collate_instructions
 

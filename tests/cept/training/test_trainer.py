@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from transformers import Trainer, TrainingArguments
 
 from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, EmotionMetric, encode_conversations
+from cept_hf.evaluation.metrics import calibration_error
 from cept_hf.training.augmentation import as_plain_text
 from cept_hf.training.calibration import fit_temperature
 from cept_hf.training.data import split_conversations
 from cept_hf.training.losses import contrastive_loss
-from cept_hf.training.metrics import calibration_error
 
 
 def equations_5_and_6(probabilities, labels, tau):

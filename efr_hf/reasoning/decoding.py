@@ -8,7 +8,7 @@ from transformers import DynamicCache
 
 from cept_hf.batching import batches_by_length, padded
 
-from .modeling_efr import EfrForTriggers, log_odds
+from ..modeling_efr import EfrForTriggers, log_odds
 from .prompts import Choice, Dialogue
 from .sampling import Job, Result
 

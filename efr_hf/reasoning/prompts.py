@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from .configuration_efr import EfrConfig
+from ..configuration_efr import EfrConfig
 from .questions import Candidate, Question
 
 Answer = tuple[bool, ...]  # for each candidate: is it a trigger?

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from transformers import AutoConfig, PreTrainedModel
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
 
-from .configuration_light import LightConfig
+from .configuration_adapter import AdapterConfig
 
 _DOWNLOAD_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
 _BASE_OPTIONS = ("attn_implementation", "device_map")
@@ -21,14 +21,14 @@ _CALLER_OPTIONS = ("_from_auto", "adapter_kwargs", "name_or_path", "trust_remote
 
 
 class PipelineRequest(NamedTuple):
-    load_original: Callable[[], "LightModel"]
+    load_original: Callable[[], "AdapterModel"]
     dtype: torch.dtype | None
 
 
-class LightModel(PreTrainedModel):
+class AdapterModel(PreTrainedModel):
     """A `backbone` from Transformers plus a few weights of our own."""
 
-    config: LightConfig
+    config: AdapterConfig
     config_class: Any
     backbone_class: ClassVar[Any]
     accepts_loss_kwargs = False
@@ -37,7 +37,7 @@ class LightModel(PreTrainedModel):
     # Set only when pipeline() loaded the model, which is then the pipeline's to merge and cast.
     pipeline_request: PipelineRequest | None = None
 
-    def __init__(self, config: LightConfig, backbone: PreTrainedModel | None = None) -> None:
+    def __init__(self, config: AdapterConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         if backbone is None:
             backbone = self.backbone_class.from_config(AutoConfig.for_model(**(config.base_config or {})))
@@ -73,8 +73,8 @@ class LightModel(PreTrainedModel):
         base_config = {key: value for key, value in backbone.config.to_diff_dict().items() if key != "dtype"}
         return {"base_model_name": name, "base_revision": revision, "base_config": base_config}
 
-    def _add_lora(self, rank: int) -> None:
-        """Freeze the backbone and put LoRA on each linear layer of its body."""
+    def _add_lora(self, rank: int, layer_share: float = 1.0) -> None:
+        """Freeze the backbone and put LoRA on each linear layer in the top `layer_share` of its body."""
         body = {id(module) for module in self.backbone.base_model.modules()}
         linear = [(name, module) for name, module in self.backbone.named_modules() if type(module) is torch.nn.Linear]
         # Without its layer number, a name's end matches that module in every layer.
@@ -84,6 +84,9 @@ class LightModel(PreTrainedModel):
             "lora_alpha": 2 * rank,
             "target_modules": sorted(targets) or "all-linear",
         }
+        if layer_share < 1:
+            layers = self.backbone.config.get_text_config().num_hidden_layers
+            self.config.lora["layers_to_transform"] = list(range(int(layers * (1 - layer_share) + 1e-6), layers))
         self._inject_lora()
 
     def _inject_lora(self) -> None:
@@ -133,7 +136,7 @@ class LightModel(PreTrainedModel):
 
     @classmethod
     def _from_light_checkpoint(
-        cls, name: str, config: LightConfig, source: dict[str, Any], options: dict[str, Any]
+        cls, name: str, config: AdapterConfig, source: dict[str, Any], options: dict[str, Any]
     ) -> Self:
         if unknown := options.keys() - {*source, *_BASE_OPTIONS, *_CALLER_OPTIONS, "dtype", "code_revision"}:
             raise TypeError(f"A light checkpoint cannot be loaded with: {', '.join(sorted(unknown))}.")

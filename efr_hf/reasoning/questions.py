@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cept_hf.conversation import Turn, has_words, model_text, name_key, speaker_letters
 from cept_hf.label_words import label_key
 
-from .flips import label_of
+from ..flips import label_of
 
 _EVERYONE = {"all", "both", "everybody", "everyone"}
 

@@ -7,7 +7,7 @@ from transformers import PreTrainedConfig
 FORMAT_VERSION = 1
 
 
-class LightConfig(PreTrainedConfig):
+class AdapterConfig(PreTrainedConfig):
     """
     Args:
         base_model_name, base_revision: where the base model is downloaded from.

@@ -13,11 +13,11 @@ from transformers import Trainer, TrainingArguments
 
 from ..batching import batches_by_length
 from .model_card import model_card
-from .runs import lean_training, save_weights
+from .output_folder import lean_training, save_weights
 
 
 @dataclass
-class LightTrainingArguments(TrainingArguments):
+class AdapterTrainingArguments(TrainingArguments):
     batch_tokens: int | None = field(
         default=None,
         metadata={"help": "Batch prompts of like length up to this many tokens. 0: use the batch size instead."},
@@ -34,12 +34,12 @@ class LightTrainingArguments(TrainingArguments):
         super().__post_init__()
 
 
-class LightTrainer(Trainer):
-    args: LightTrainingArguments
+class AdapterTrainer(Trainer):
+    args: AdapterTrainingArguments
     loss_is_scaled_for_ga = False
     final_scores: Mapping[str, float] | None = None
 
-    def __init__(self, model: Any, args: LightTrainingArguments, **kwargs: Any) -> None:
+    def __init__(self, model: Any, args: AdapterTrainingArguments, **kwargs: Any) -> None:
         super().__init__(model, args, **kwargs)
         tokenizer = getattr(self.processing_class, "tokenizer", self.processing_class)
         for name in ("bos_token_id", "eos_token_id", "pad_token_id"):  # else Trainer sets them, with a warning

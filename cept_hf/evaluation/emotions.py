@@ -8,7 +8,7 @@ import numpy as np
 
 from ..conversation import Conversation, InputError
 from ..modeling_cept import IGNORED
-from .collator import label_ids
+from ..training.collator import label_ids
 from .metrics import Array, bootstrap_interval, calibration_error, class_f1, confusion_matrix, confusion_scores
 
 
