@@ -1,10 +1,10 @@
 """What a conversation is, and the checks that every one passes on its way in."""
 
 import functools
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
+
+from .wording import model_text, says_something
 
 MAX_TURN_CHARACTERS = 100_000
 MAX_TURNS = 100_000
@@ -13,8 +13,6 @@ MAX_NESTING = 32
 Turn = dict[str, Any]
 
 _EXAMPLE = '[{"speaker": "Ann", "text": "Hello"}, ...]'
-_TYPOGRAPHY = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "—": "--", "–": "-"})
-_WORD = re.compile(r"[^\W_]")
 
 
 class Conversation(TypedDict):
@@ -89,14 +87,9 @@ def turns_of(conversation: Any) -> list[Turn]:
     return checked_turns(conversation["turns"] if is_record(conversation) else conversation)
 
 
-def model_text(text: str) -> str:
-    """Text as a model reads it, so that typography and white space change no result."""
-    encodable = text.encode("utf-8", "replace").decode()
-    return " ".join(unicodedata.normalize("NFKC", encodable).translate(_TYPOGRAPHY).split())
-
-
 def has_words(turn: Turn) -> bool:
-    return _WORD.search(turn["text"]) is not None
+    """An emoji counts as a word, and a transcriber's tag does not."""
+    return says_something(turn["text"])
 
 
 @functools.lru_cache(maxsize=4096)

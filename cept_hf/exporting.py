@@ -12,7 +12,7 @@ from .processing_cept import CeptProcessor
 # Transformers copies remote code flat, so these modules import nothing but each other.
 _MODULES = (
     "batching configuration_cept configuration_adapter conversation inference int8 label_words layouts "
-    "modeling_cept modeling_adapter output_rows pipeline_base pipeline_cept processing_cept template windows"
+    "modeling_cept modeling_adapter output_rows pipeline_base pipeline_cept processing_cept template windows wording"
 ).split()
 _PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
 _AUTO_MAP = {

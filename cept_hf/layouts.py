@@ -22,6 +22,7 @@ class TokenizedTurns:
     texts: Sequence[list[int]]
     speaker_lengths: Sequence[int]  # at most this many tokens, whichever window the turn is in
     speakers_in: Callable[[range], list[list[int]]]
+    shorten: Callable[[list[int], int], list[int]]  # a text that is over the limit
 
 
 def one_pass_prompts(turns: TokenizedTurns, template: Template, max_length: int, live: bool) -> list[Prompt]:
@@ -29,7 +30,7 @@ def one_pass_prompts(turns: TokenizedTurns, template: Template, max_length: int,
     closing = [] if template.pieces[-1] == sep else [sep]
     budget = max_length - 1 - len(closing)
     overheads = [template.overhead(length) for length in turns.speaker_lengths]
-    texts = [text[: _room(budget, overhead)] for text, overhead in zip(turns.texts, overheads)]
+    texts = [turns.shorten(text, _room(budget, overhead)) for text, overhead in zip(turns.texts, overheads)]
     lengths = [len(text) + overhead for text, overhead in zip(texts, overheads)]
     prompts = []
     for window in one_pass_windows(lengths, budget, live):
@@ -54,7 +55,7 @@ def per_turn_prompts(
     prompts = []
     for target, whole_text in enumerate(turns.texts):
         room = _room(max_length - 2, template.overhead(turns.speaker_lengths[target]))
-        text = whole_text[:room]
+        text = turns.shorten(whole_text, room)
         context_room = room - len(text) if "context" in template.pieces else 0
         shown = context_window(lengths, target, past, future, context_room)
         speakers = turns.speakers_in(shown or range(target, target + 1))

@@ -7,9 +7,10 @@ from typing import Any
 from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
 
 from .batching import padded
-from .conversation import Turn, is_one_conversation, model_text, speaker_letters, turns_of
+from .conversation import Turn, is_one_conversation, speaker_letters, turns_of
 from .layouts import Prompt, TokenizedTurns, one_pass_prompts, per_turn_prompts
 from .template import TEMPLATES, SpecialIds, Template
+from .wording import keep_ends, model_text, readable_text
 
 _DEFAULT_TEMPLATES = {"one_pass": "one_pass", "per_turn": "mixed_initialized"}
 _MAX_NAME_TOKENS = 16
@@ -25,6 +26,8 @@ class CeptProcessor(ProcessorMixin):
         future_turns: later turns that a turn may see; None for all that fit. `one_pass` takes None or 0 (live mode).
         speakers_as_letters: show the model A, B, C in place of names.
         max_length: the most tokens in a prompt.
+        verbatim: read text as it stands, and a long turn from its start alone, as checkpoints that don't store this
+            setting were trained to. `from_backbone` turns it off: see `cept_hf.wording`.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class CeptProcessor(ProcessorMixin):
         future_turns: int | None = None,
         speakers_as_letters: bool = True,
         max_length: int = 512,
+        verbatim: bool = True,
     ) -> None:
         super().__init__(tokenizer)
         if layout not in _DEFAULT_TEMPLATES:
@@ -50,6 +54,7 @@ class CeptProcessor(ProcessorMixin):
         self.past_turns = past_turns
         self.future_turns = self.checked_future_turns(future_turns)
         self.speakers_as_letters = speakers_as_letters
+        self.verbatim = verbatim
         self.max_length = min(max_length, tokenizer.model_max_length)
         special = SpecialIds(
             tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id, tokenizer.unk_token_id
@@ -61,7 +66,8 @@ class CeptProcessor(ProcessorMixin):
 
     @classmethod
     def from_backbone(cls, name: str, revision: str | None = None, **options: Any) -> "CeptProcessor":
-        return cls(AutoTokenizer.from_pretrained(name, revision=revision), **options)
+        """A processor for the masked LM `name`. `options` are those of the class."""
+        return cls(AutoTokenizer.from_pretrained(name, revision=revision), **{"verbatim": False, **options})
 
     @property
     def soft_word_ids(self) -> list[int | None]:
@@ -117,15 +123,18 @@ class CeptProcessor(ProcessorMixin):
         return "".join(f"{' ' * text.startswith(' ')}{{{text.strip()}}}" if soft else text for soft, text in texts)
 
     def _tokenize_turns(self, turns: Sequence[Turn]) -> TokenizedTurns:
-        texts = self._tokenize_words([turn["text"] for turn in turns])
+        texts = self._tokenize_words([turn["text"] if self.verbatim else readable_text(turn["text"]) for turn in turns])
+        shorten = _keep_start if self.verbatim else keep_ends
         speakers = [turn["speaker"] for turn in turns]
         if self.speakers_as_letters:
             lengths = [max(map(len, self._letters.values()))] * len(turns)
-            return TokenizedTurns(
-                texts, lengths, lambda shown: [self._letters[x] for x in speaker_letters(speakers[i] for i in shown)]
-            )
+
+            def letters_in(shown: range) -> list[list[int]]:
+                return [self._letters[letter] for letter in speaker_letters(speakers[index] for index in shown)]
+
+            return TokenizedTurns(texts, lengths, letters_in, shorten)
         names = [ids[:_MAX_NAME_TOKENS] for ids in self._tokenize_words([name or "" for name in speakers])]
-        return TokenizedTurns(texts, [len(ids) for ids in names], lambda shown: [names[i] for i in shown])
+        return TokenizedTurns(texts, [len(ids) for ids in names], lambda shown: [names[i] for i in shown], shorten)
 
     def _tokenize_words(self, texts: Sequence[str]) -> list[list[int]]:
         return self._tokenize([f" {model_text(text)}".rstrip() for text in texts])
@@ -133,3 +142,7 @@ class CeptProcessor(ProcessorMixin):
     def _tokenize(self, texts: list[str]) -> list[list[int]]:
         # split_special_tokens keeps a literal <mask> in the user's text from becoming a mask.
         return self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+
+
+def _keep_start(token_ids: list[int], limit: int) -> list[int]:
+    return token_ids[:limit]

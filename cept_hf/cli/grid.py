@@ -47,7 +47,8 @@ def _scores(argv: list[str], test: bool) -> list[float]:
     path, metric = Path(args.output_dir, "scores.json"), usual_metric(data.corpus)
     if not path.exists():
         train(options, data, mix, args)
-    scores = [json.loads(path.read_bytes())[metric]]
+    validation = json.loads(path.read_bytes())
+    scores = [validation.get("mean") or validation[metric]]
     if test:
         conversations = load_split(data.corpus or "", "test", data.data_dir)
         evaluation = evaluate_pipeline(ConversationEmotionPipeline.load(args.output_dir), conversations)

@@ -8,7 +8,9 @@ from .scores import print_report
 
 def run(argv: Sequence[str]) -> None:
     options, data, mix, args = parse_arguments(argv)
-    report = train(options, data, mix, args)
+    reports = train(options, data, mix, args)
     if args.process_index == 0:
-        print(f"\nSaved to {args.output_dir}. On the validation conversations:\n")
-        print_report(report)
+        print(f"\nSaved to {args.output_dir}.")
+        for name, report in reports.items():
+            print(f"\nOn the validation conversations of {name}:\n")
+            print_report(report)

@@ -1,11 +1,11 @@
-"""Public corpora as `datasets` objects, a conversation a row."""
+"""Corpora as `datasets` objects, a conversation a row."""
 
 from pathlib import Path
 
 from datasets import Dataset, DatasetDict
 
 from ..conversation import Conversation, InputError
-from . import dailydialog, emorynlp, goemotions, iemocap, masac, meld
+from . import dailydialog, emorynlp, goemotions, iemocap, labelled, masac, meld
 
 SPLITS = ("train", "validation", "test")
 CORPORA = {
@@ -14,9 +14,13 @@ CORPORA = {
     "emorynlp-without-meld": emorynlp.load_without_meld,
     "goemotions": goemotions.load,
     "iemocap": iemocap.load,
+    "languages": labelled.load_languages,
     "masac": masac.load,
     "meld": meld.load,
+    "real": labelled.load_real,
+    "written": labelled.load_written,
 }
+_MOSTLY_NEUTRAL = ("dailydialog", "languages", "real", "written")
 
 
 def load_split(name: str, split: str, data_dir: str | Path | None = None) -> list[Conversation]:
@@ -33,4 +37,4 @@ def load_corpus(name: str, data_dir: str | Path | None = None) -> DatasetDict:
 
 
 def usual_metric(name: str | None) -> str:
-    return "micro_f1_without_neutral" if (name or "").lower() == "dailydialog" else "weighted_f1"
+    return "micro_f1_without_neutral" if (name or "").lower() in _MOSTLY_NEUTRAL else "weighted_f1"

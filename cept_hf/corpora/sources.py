@@ -4,7 +4,7 @@ import hashlib
 import os
 import urllib.parse
 import urllib.request
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from huggingface_hub import cached_assets_path
@@ -18,7 +18,8 @@ class Source:
     repository: str
     commit: str
     path: str
-    digests: dict[str, str | None]  # None where no digest is on record; the commit still pins the file
+    # Where no digest is on record, the commit still pins the file.
+    digests: dict[str, str | None] = field(default_factory=dict)
     host: str = "https://raw.githubusercontent.com"
 
     def file(self, name: str, data_dir: str | Path | None) -> Path:
@@ -41,9 +42,10 @@ class Source:
                 content = response.read()
         except OSError as error:
             raise InputError(f"could not download {self.url(name)} ({error}). Try again. {advice}") from None
-        if self.digests[name] not in (None, hashlib.sha256(content).hexdigest()):
+        if self.digests.get(name) not in (None, hashlib.sha256(content).hexdigest()):
             raise InputError(f"{self.url(name)} does not have the expected SHA-256 digest. Try again. {advice}")
-        partial = path.with_name(f"{name}.{os.getpid()}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{path.name}.{os.getpid()}")
         partial.write_bytes(content)
         partial.replace(path)
 

@@ -9,7 +9,15 @@ import numpy as np
 from ..conversation import Conversation, InputError
 from ..modeling_cept import IGNORED
 from ..training.collator import label_ids
-from .metrics import Array, bootstrap_interval, calibration_error, class_f1, confusion_matrix, confusion_scores
+from .metrics import (
+    Array,
+    bootstrap_interval,
+    calibration_error,
+    class_f1,
+    confusion_matrix,
+    confusion_scores,
+    headline_scores,
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,9 @@ class Evaluation:
     probabilities: Array  # [labelled turns, labels]
     references: Array
     dialogues: Array  # the number of each turn's dialogue
+
+    def scores(self) -> dict[str, float]:
+        return headline_scores(self.probabilities.argmax(1), self.references, self.labels)
 
     def report(self, metric: str = "weighted_f1") -> dict[str, Any]:
         size, predictions = len(self.labels), self.probabilities.argmax(1)

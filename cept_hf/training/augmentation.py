@@ -4,13 +4,14 @@ import random
 import re
 from collections.abc import Iterable
 
-from ..conversation import Conversation, model_text
+from ..conversation import Conversation
+from ..wording import readable_text
 
 
 def as_plain_text(conversation: Conversation) -> Conversation:
     """In lower case and without punctuation, as some speech recognisers write."""
     turns = [
-        {**turn, "text": " ".join(re.sub(r"[^\w']", " ", model_text(turn["text"]).lower()).split())}
+        {**turn, "text": " ".join(re.sub(r"[^\w']", " ", readable_text(turn["text"]).lower()).split())}
         for turn in conversation["turns"]
     ]
     return {**conversation, "turns": turns}

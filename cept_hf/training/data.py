@@ -1,6 +1,7 @@
 """The conversations that a run trains and validates on: a corpus, a Hub data set or the user's files."""
 
 import random
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from datasets import load_dataset
 
 from ..conversation import Conversation, InputError
-from ..readers import ReadOptions, read_conversations, read_records
+from ..readers import ReadOptions, name_value_pairs, read_conversations, read_records
 
 LoadSplit = Callable[[str, str, str | None], list[Any]]
 
@@ -16,8 +17,15 @@ LoadSplit = Callable[[str, str, str | None], list[Any]]
 @dataclass
 class DataArguments(ReadOptions):
     train_file: str | None = field(default=None, metadata={"help": "Your labelled conversations: a file or folder."})
-    corpus: str | None = field(default=None, metadata={"help": "A public corpus, by name."})
+    corpus: str | None = field(default=None, metadata={"help": "A corpus, by name."})
     dataset: str | None = field(default=None, metadata={"help": "A Hub data set with a turn or conversation a row."})
+    corpora: list[str] | None = field(
+        default=None,
+        metadata={"help": "NAME=WEIGHT for each corpus or file that an epoch also holds: 2 twice, 0.5 a random half."},
+    )
+    validation_corpora: list[str] | None = field(
+        default=None, metadata={"help": "The corpora to validate on (default: the main data, else all in the mix)."}
+    )
     validation_file: str | None = field(default=None, metadata={"help": "Replaces the validation split."})
     validation_share: float = field(
         default=0.2, metadata={"help": "The share of conversations held out where there is no validation split."}
@@ -25,14 +33,76 @@ class DataArguments(ReadOptions):
     data_dir: str | None = field(default=None, metadata={"help": "The corpora's folder (default: CEPT_DATA_DIR)."})
     sample: int | None = field(default=None, metadata={"help": "For a trial: this many conversations of each split."})
 
+    @property
+    def main_name(self) -> str | None:
+        return self.train_file or self.dataset or self.corpus
+
+    def weights(self) -> dict[str, float]:
+        """The weight of each entry of `corpora`."""
+        pairs = name_value_pairs(self.corpora, "--corpora NAME=WEIGHT")
+        for name, weight in pairs.items():
+            if not re.fullmatch(r"\d{1,3}(\.\d*)?|\.\d+", str(weight)):
+                raise InputError(f"corpora: {name} has the weight {weight!r}. Give a number from 0 to 999.")
+        return {name: float(weight) for name, weight in pairs.items() if float(weight)}
+
     def public_names(self) -> list[str]:
-        return [name for name in (self.corpus, self.dataset) if name and not self.train_file]
+        main = [name for name in (self.corpus, self.dataset) if name and not self.train_file]
+        return list(dict.fromkeys(main + [name for name in self.weights() if not _is_path(name)]))
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    main: list[Conversation]  # of the file, data set or corpus
+    mixed_in: list[Conversation]  # of `corpora`, each by its weight
+    validation: dict[str, list[Conversation]]  # by the name of their source
 
 
 def load_training_data(
     data: DataArguments, seed: int, load_split: LoadSplit, marked_by: str
 ) -> tuple[list[Conversation], list[Conversation]]:
-    """Training and validation conversations. Those in which no turn has the key `marked_by` are left out."""
+    """An epoch's conversations, and all validation conversations."""
+    loaded = load_sources(data, seed, load_split, marked_by)
+    return loaded.main + loaded.mixed_in, [c for own in loaded.validation.values() for c in own]
+
+
+def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_by: str) -> TrainingData:
+    """Conversations in which no turn has the key `marked_by` are left out."""
+
+    def load(name: str, split: str) -> list[Conversation]:
+        found = read_conversations(name, data) if _is_path(name) else load_split(name, split, data.data_dir)
+        return spread_sample(_marked(found, marked_by, name), data.sample)
+
+    weights = data.weights()
+    if not data.main_name and not weights:
+        raise InputError("say what to train on, with --train-file FILE, --corpus NAME or --dataset ID.")
+    mixed_in = [c for name, weight in weights.items() for c in weighted(load(name, "train"), weight, seed)]
+    main, held_out = _main_data(data, seed, load_split, marked_by) if data.main_name else ([], [])
+    if data.validation_file:
+        held_out = _marked(read_conversations(data.validation_file, data), marked_by, data.validation_file)
+    if data.validation_file or (held_out and not data.validation_corpora):
+        validation = {data.validation_file or str(data.main_name): spread_sample(held_out, data.sample)}
+    else:
+        names = data.validation_corpora or [name for name in weights if not _is_path(name)]
+        validation = {name: load(name, "validation") for name in names}
+    if not validation:
+        raise InputError("files in --corpora have no validation split. Add --validation-file FILE.")
+    return TrainingData(spread_sample(main, data.sample), mixed_in, validation)
+
+
+def weighted(conversations: Sequence[Conversation], weight: float, seed: int) -> list[Conversation]:
+    """Each conversation as often as the whole part of `weight` says, and a random share of them once more."""
+    extra = random.Random(seed).sample(list(conversations), round(len(conversations) * (weight % 1)))
+    return list(conversations) * int(weight) + extra
+
+
+def _is_path(name: str) -> bool:
+    """No corpus has a dot or a slash in its name, so a folder called `real` is `./real`."""
+    return re.search(r"[./\\]", name) is not None
+
+
+def _main_data(
+    data: DataArguments, seed: int, load_split: LoadSplit, marked_by: str
+) -> tuple[list[Conversation], list[Conversation]]:
     validation: Iterable[Conversation] | None = None
     if data.train_file:
         training: Iterable[Conversation] = read_conversations(data.train_file, data)
@@ -40,17 +110,14 @@ def load_training_data(
         splits = load_dataset(data.dataset)
         training = read_records(splits["train"], data.dataset, data)
         validation = read_records(splits["validation"], data.dataset, data) if "validation" in splits else None
-    elif data.corpus:
-        training, validation = (load_split(data.corpus, split, data.data_dir) for split in ("train", "validation"))
     else:
-        raise InputError("say what to train on, with --train-file FILE, --corpus NAME or --dataset ID.")
-    marked = _marked(training, marked_by, data.train_file or data.dataset or data.corpus)
-    if data.validation_file:
-        validation = read_conversations(data.validation_file, data)
+        training, validation = (load_split(str(data.corpus), split, data.data_dir) for split in ("train", "validation"))
+    marked = _marked(training, marked_by, data.main_name)
+    if data.validation_file or data.validation_corpora:
+        return marked, []
     if validation is None:
-        marked, validation = split_conversations(marked, data.validation_share, seed)
-    held_out = _marked(validation, marked_by, data.validation_file or "the validation split")
-    return spread_sample(marked, data.sample), spread_sample(held_out, data.sample)
+        return split_conversations(marked, data.validation_share, seed)
+    return marked, _marked(validation, marked_by, "the validation split")
 
 
 def _marked(conversations: Iterable[Conversation], key: str, source: str | None) -> list[Conversation]:

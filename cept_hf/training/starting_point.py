@@ -1,5 +1,6 @@
 """The model that a run starts from: one of ours, or a plain masked LM."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from ..modeling_cept import CeptForConversationEmotion
 from ..processing_cept import CeptProcessor
 from ..readers import name_value_pairs
 
-_PROMPT_SETTINGS = ("layout", "template", "past_turns", "future_turns", "speakers_as_letters", "max_length")
+_PROMPT_SETTINGS = ("layout", "template", "past_turns", "future_turns", "speakers_as_letters", "max_length", "verbatim")
 
 
 @dataclass
@@ -32,9 +33,32 @@ class ModelArguments:
     future_turns: int | None = None
     speakers_as_letters: bool | None = None
     max_length: int | None = None
+    verbatim: bool | None = field(
+        default=None, metadata={"help": "Read emoji, links and code as they stand (default: as the model did)."}
+    )
+    frozen_layers: int = field(
+        default=0, metadata={"help": "Train neither the soft words nor this many bottom layers, which is faster."}
+    )
 
 
 def load_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
+    """The model and processor to train, set up for `labels`."""
+    model, processor = _starting_model(options, labels)
+    if options.frozen_layers:
+        _freeze_bottom(model, options.frozen_layers)
+    return model, processor
+
+
+def _freeze_bottom(model: CeptForConversationEmotion, layers: int) -> None:
+    """The backward pass then ends above them."""
+    model.soft_words.requires_grad_(False)
+    for name, weight in model.backbone.named_parameters():
+        number = re.search(r"\.(\d+)\.", name)
+        if "embeddings" in name or (number and int(number[1]) < layers):
+            weight.requires_grad_(False)
+
+
+def _starting_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
     name, revision = SHIPPED.resolve(options.model), options.model_revision
     prompt = {key: getattr(options, key) for key in _PROMPT_SETTINGS if getattr(options, key) is not None}
     words = _label_words(options, labels)

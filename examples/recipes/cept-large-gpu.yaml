@@ -4,7 +4,7 @@ template: one_pass_short
 lora_rank: 0
 corpus: meld
 repeats: 2
-extra_corpus: goemotions
+corpora: {goemotions: 1, written: 1, real: 1}
 plain_text_share: 0.1
 num_train_epochs: 3
 learning_rate: 1.0e-5

@@ -1,0 +1,47 @@
+"""Our own corpora, model-labelled with emotions and triggers. `written` and `languages` are model-written too."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..conversation import Conversation, InputError
+from .real_sources import Line, RealSources
+
+_FOLDER = Path(__file__).with_name("data")
+
+
+def load_written(split: str, data_dir: str | Path | None) -> list[Conversation]:
+    return _records("written", split)
+
+
+def load_languages(split: str, data_dir: str | Path | None) -> list[Conversation]:
+    return _records("languages", split)
+
+
+def load_real(split: str, data_dir: str | Path | None) -> list[Conversation]:
+    """Our labels, joined to the text of the public sources. A turn that the labels don't list is neutral."""
+    sources = RealSources(data_dir)
+    conversations: list[Conversation] = []
+    for labels in _records("real", split):
+        lines = sources.lines(labels["id"])
+        if text_digest(lines) != labels["digest"]:
+            raise InputError(
+                f"the source of {labels['id']} does not have the text that was labelled. Replace it with the "
+                "published file, or leave out --data-dir and CEPT_DATA_DIR to download it."
+            )
+        turns = [
+            {"speaker": speaker, "text": text, "emotion": "neutral", **labels["turns"].get(str(index), {})}
+            for index, (speaker, text) in enumerate(lines)
+        ]
+        conversations.append({"id": labels["id"], "turns": turns})
+    return conversations
+
+
+def text_digest(lines: Sequence[Line]) -> str:
+    return hashlib.sha256(json.dumps(lines).encode()).hexdigest()[:16]
+
+
+def _records(name: str, split: str) -> list[Any]:
+    return [json.loads(line) for line in (_FOLDER / f"{name}-{split}.jsonl").read_bytes().splitlines()]
