@@ -11,6 +11,7 @@ from .conversation import InputError
 from .exporting import export
 from .lazy import lazy_names
 from .modeling_cept import CeptForConversationEmotion
+from .pipeline_base import ModelRequest
 from .pipeline_cept import ConversationEmotionPipeline
 from .processing_cept import CeptProcessor
 from .readers import ReadOptions, read_conversations
@@ -21,13 +22,15 @@ if TYPE_CHECKING:
     from .training.collator import CeptCollator, encode_conversations
     from .training.trainer import CeptTrainer, CeptTrainingArguments
 
+__version__ = "0.2.0"
+
 AutoConfig.register(CeptConfig.model_type, CeptConfig)
 AutoModel.register(CeptConfig, CeptForConversationEmotion)
 AutoProcessor.register(CeptConfig, CeptProcessor)
 PIPELINE_REGISTRY.register_pipeline(
     "conversation-emotion",
     pipeline_class=ConversationEmotionPipeline,
-    pt_model=CeptForConversationEmotion,
+    pt_model=ModelRequest,
     default={"model": (checkpoint(), None)},
     type="text",
 )

@@ -1,10 +1,19 @@
-"""What the configs of both halves share: a base model by name, LoRA settings and a format version."""
+"""What every config of ours has: a base model by name, and a format version."""
 
+import logging
 from typing import Any
 
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 1
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
+
+# Transformers keeps any argument that it does not know as a setting, and saves it: a token too. These are its own.
+_TRANSFORMERS_SETTINGS = set(
+    "attn_implementation auto_map bos_token_id custom_pipelines eos_token_id experts_implementation model_type "
+    "name_or_path num_labels output_attentions pad_token_id quantization_config torch_dtype use_cache".split()
+)
 
 
 class AdapterConfig(PreTrainedConfig):
@@ -12,14 +21,14 @@ class AdapterConfig(PreTrainedConfig):
     Args:
         base_model_name, base_revision: where the base model is downloaded from.
         base_config: the base model's config, so that a merged checkpoint needs no download.
-        lora: arguments of `peft.LoraConfig`. A checkpoint with them is light: it stores no weight of the base model.
+        lora: whether the checkpoint holds a PEFT adapter, in place of the base model's weights.
     """
 
     format_version: int = FORMAT_VERSION
     base_model_name: str | None = None
     base_revision: str | None = None
     base_config: dict[str, Any] | None = None
-    lora: dict[str, Any] | None = None
+    lora: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:
@@ -27,10 +36,18 @@ class AdapterConfig(PreTrainedConfig):
                 f"This checkpoint has format version {self.format_version}, and this release of cept-hf reads up to "
                 f"{FORMAT_VERSION}. Upgrade cept-hf."
             )
-        super().__post_init__(**kwargs)
+        # Format 1 had the adapter's settings here. `read_weights` takes them from the file.
+        self.format_version, self.lora = FORMAT_VERSION, bool(self.lora)
+        if unknown := sorted(name for name in kwargs.keys() - _TRANSFORMERS_SETTINGS if not name.startswith("_")):
+            logger.warning("%s has no such settings, and drops them: %s.", type(self).__name__, ", ".join(unknown))
+        super().__post_init__(**{name: value for name, value in kwargs.items() if name in _TRANSFORMERS_SETTINGS})
+
+    @classmethod
+    def take_settings(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Remove this config's own settings from `options`, and return them."""
+        own = cls.__dataclass_fields__.keys() - PreTrainedConfig.__dataclass_fields__.keys()
+        return {name: options.pop(name) for name in own & options.keys()}
 
     def to_diff_dict(self) -> dict[str, Any]:
         # Every setting is stored, so that a later change of a default cannot change a saved model.
-        own = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        inherited = PreTrainedConfig.__dataclass_fields__
-        return {name: value for name, value in own.items() if name not in inherited} | super().to_diff_dict()
+        return self.take_settings(dict(vars(self))) | super().to_diff_dict()

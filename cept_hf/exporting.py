@@ -11,8 +11,8 @@ from .processing_cept import CeptProcessor
 
 # Transformers copies remote code flat, so these modules import nothing but each other.
 _MODULES = (
-    "batching configuration_cept configuration_adapter conversation inference int8 label_words layouts "
-    "modeling_cept modeling_adapter output_rows pipeline_base pipeline_cept processing_cept template windows wording"
+    "base_models batching configuration_cept configuration_adapter conversation int8 label_words layouts modeling_cept "
+    "modeling_adapter output_rows pipeline_base pipeline_cept precision processing_cept stored_weights template windows"
 ).split()
 _PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
 _AUTO_MAP = {
@@ -56,7 +56,8 @@ def export(
 
 def _average(model: CeptForConversationEmotion, other: CeptForConversationEmotion) -> None:
     kinds = [
-        (x.config.base_model_name, x.config.lora, x.config.label_word_ids, x.soft_words.shape) for x in (model, other)
+        (x.config.base_model_name, x.config.label_word_ids, [(key, w.shape) for key, w in x.named_parameters()])
+        for x in (model, other)
     ]
     if kinds[0] != kinds[1]:
         raise InputError(

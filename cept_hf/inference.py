@@ -1,30 +1,5 @@
-"""Making a model fast to run."""
+"""Moved to precision.py."""
 
-import copy
-from typing import TypeVar
+from .precision import has_native_bf16, merged_for_inference, speed_up
 
-import torch
-
-from .modeling_adapter import AdapterModel
-
-Model = TypeVar("Model", bound=AdapterModel)
-
-
-def has_native_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    features = torch.cpu.get_capabilities()
-    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-
-
-def speed_up(model: Model, dtype: torch.dtype | None = None) -> Model:
-    """Merge LoRA and cast the model, in place: to `dtype`, else to bfloat16 where the hardware has it."""
-    model.float().merge_lora(dtype or (torch.bfloat16 if has_native_bf16(model.device) else torch.float32)).eval()
-    if model.device.type == "cpu" and model.dtype == torch.bfloat16:
-        model.backbone.set_attn_implementation("eager")  # 10 to 20% faster there than sdpa
-    return model
-
-
-def merged_for_inference(model: Model) -> Model:
-    """A fast copy of a model in training. On a GPU, where a copy may not fit, the model itself."""
-    return speed_up(copy.deepcopy(model)) if model.device.type == "cpu" else model.eval()
+__all__ = ["has_native_bf16", "merged_for_inference", "speed_up"]

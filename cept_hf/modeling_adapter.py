@@ -1,165 +1,181 @@
-"""Loading and saving of light checkpoints: LoRA weights over a base model that is downloaded by name."""
+"""A model made of a base model from Transformers, a PEFT adapter, and a few weights of our own."""
 
-import functools
+import copy
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from types import ModuleType
+from typing import Any, ClassVar, Self
 
 import torch
-from huggingface_hub.errors import LocalEntryNotFoundError
-from safetensors.torch import load_file
 from transformers import AutoConfig, PreTrainedModel
-from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
 
+from .base_models import LOADING, download_options, load_base, lora_settings
 from .configuration_adapter import AdapterConfig
+from .stored_weights import StoredWeights, Weights, read_weights, write_weights
 
-_DOWNLOAD_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
-_BASE_OPTIONS = ("attn_implementation", "device_map")
-# The Auto classes and pipeline() pass these to every model.
-_CALLER_OPTIONS = ("_from_auto", "adapter_kwargs", "name_or_path", "trust_remote_code", "use_safetensors")
-
-
-class PipelineRequest(NamedTuple):
-    load_original: Callable[[], "AdapterModel"]
-    dtype: torch.dtype | None
+# These are about the checkpoint's repository. The base model has its own.
+_OF_THE_CHECKPOINT = ("revision", "subfolder", "adapter_kwargs", "code_revision", "name_or_path", "_from_auto")
 
 
 class AdapterModel(PreTrainedModel):
-    """A `backbone` from Transformers plus a few weights of our own."""
+    """Its `backbone` is a `PeftModel` while it has an adapter, and else the base model itself."""
 
     config: AdapterConfig
     config_class: Any
     backbone_class: ClassVar[Any]
+    peft_task_type: ClassVar[str | None] = None
     accepts_loss_kwargs = False
     supports_gradient_checkpointing = True
     _supports_sdpa = True
-    # Set only when pipeline() loaded the model, which is then the pipeline's to merge and cast.
-    pipeline_request: PipelineRequest | None = None
 
     def __init__(self, config: AdapterConfig, backbone: PreTrainedModel | None = None) -> None:
+        config._attn_implementation = None  # attention is the backbone's affair
         super().__init__(config)
         if backbone is None:
             backbone = self.backbone_class.from_config(AutoConfig.for_model(**(config.base_config or {})))
         self.backbone: Any = backbone
+        if device_map := getattr(backbone, "hf_device_map", None):
+            self.hf_device_map = device_map  # so that Trainer and pipelines leave it where it is
 
     def get_input_embeddings(self) -> Any:
         return self.backbone.get_input_embeddings()
 
-    @classmethod
-    def _load_backbone(cls, name: str, revision: str | None, **options: Any) -> Any:
-        try:
-            # Offline, the search for weights only says that the model has none; this says why.
-            cached_file(
-                name, CONFIG_NAME, revision=revision, **{k: options[k] for k in _DOWNLOAD_OPTIONS if k in options}
-            )
-            return cls.backbone_class.from_pretrained(name, revision=revision, **{"dtype": torch.float32, **options})
-        except OSError as error:
-            if not isinstance(error.__cause__, LocalEntryNotFoundError) and "couldn't connect" not in str(error):
-                raise
-            raise ConnectionError(
-                f"The base model {name} is not in the cache, and the Hub cannot be reached. On a machine with a "
-                f"network run `hf download {name} --revision {revision or 'main'} config.json model.safetensors`, "
-                "then copy its Hugging Face cache (HF_HOME, by default ~/.cache/huggingface) to this one."
-            ) from None
+    def get_output_embeddings(self) -> Any:
+        return self.backbone.get_output_embeddings()
 
-    @staticmethod
-    def _describe_base(name: str, revision: str | None, backbone: PreTrainedModel) -> dict[str, Any]:
-        """The config's entries for a base model, pinned to the commit that was loaded."""
-        if os.path.isdir(name):
-            name, revision = os.path.abspath(name), None
-        else:
-            revision = Path(str(cached_file(name, CONFIG_NAME, revision=revision))).parent.name
-        base_config = {key: value for key, value in backbone.config.to_diff_dict().items() if key != "dtype"}
-        return {"base_model_name": name, "base_revision": revision, "base_config": base_config}
+    @property
+    def dtype(self) -> torch.dtype:
+        """The base model's. The adapter and our own weights stay in float32."""
+        return self.backbone.dtype
 
-    def _add_lora(self, rank: int, layer_share: float = 1.0) -> None:
-        """Freeze the backbone and put LoRA on each linear layer in the top `layer_share` of its body."""
-        body = {id(module) for module in self.backbone.base_model.modules()}
-        linear = [(name, module) for name, module in self.backbone.named_modules() if type(module) is torch.nn.Linear]
-        # Without its layer number, a name's end matches that module in every layer.
-        targets = {_after_last_number(name) for name, module in linear if id(module) in body}
-        self.config.lora = {
-            "r": rank,
-            "lora_alpha": 2 * rank,
-            "target_modules": sorted(targets) or "all-linear",
-        }
-        if layer_share < 1:
-            layers = self.backbone.config.get_text_config().num_hidden_layers
-            self.config.lora["layers_to_transform"] = list(range(int(layers * (1 - layer_share) + 1e-6), layers))
-        self._inject_lora()
+    @property
+    def device(self) -> torch.device:
+        """Where inputs go: the first device that holds weights of the base model."""
+        devices = (weight.device for weight in self.backbone.parameters() if not weight.is_meta)
+        return next(devices, torch.device("cpu"))
 
-    def _inject_lora(self) -> None:
-        try:  # inside `try`, peft is no requirement of a merged checkpoint's remote code
-            from peft import LoraConfig, inject_adapter_in_model
-        except ImportError as error:
-            raise ImportError("A light checkpoint needs peft: pip install peft") from error
-        inject_adapter_in_model(LoraConfig(**(self.config.lora or {})), self.backbone)
-        self._keys_to_ignore_on_save = {k for k in self.state_dict() if k.startswith("backbone.") and ".lora_" not in k}
+    @property
+    def has_plain_weights(self) -> bool:
+        """False if the base model is quantised, or spread over devices: it is then not ours to merge, cast or copy."""
+        quantised = any(hasattr(part.config, "quantization_config") for part in (self, self.backbone))
+        return not quantised and not getattr(self, "hf_device_map", None)
+
+    def _add_lora(self, rank: int | None, layer_share: float = 1.0, peft_config: Any = None) -> None:
+        """Add a new adapter: `peft_config`, else LoRA of `rank` in the top `layer_share` of the layers, else none."""
+        if peft_config or rank:
+            settings = peft_config or _peft().get_peft_config(lora_settings(self.backbone, rank or 0, layer_share))
+            self._add_adapter(copy.deepcopy(settings))
+
+    def _add_adapter(self, peft_config: Any) -> None:
+        peft_config.task_type, peft_config.inference_mode = self.peft_task_type, False
+        peft_config.base_model_name_or_path = None  # PEFT warns if it differs from the name that was loaded
+        device = self.device
+        with LOADING:
+            self.backbone = _peft().get_peft_model(self.backbone, peft_config)
+        peft_config.base_model_name_or_path = self.config.base_model_name
+        peft_config.revision = self.config.base_revision
+        for module in self.backbone.modules():  # beside an offloaded layer, PEFT makes weights that hold nothing
+            if hasattr(module, "lora_A") and any(weight.is_meta for weight in module.lora_A.parameters()):
+                module.lora_A.to_empty(device=device)
+                module.lora_B.to_empty(device=device)
+                module.reset_lora_parameters("default", True)
+        self.config.lora = True
 
     def merge_lora(self, dtype: torch.dtype | None = None) -> Self:
-        """Fold LoRA into the backbone and cast to `dtype`, in place. The model then saves as a full checkpoint."""
-        for name, module in list(self.backbone.named_modules()):
-            if hasattr(module, "get_base_layer"):
-                layer = module.get_base_layer()
-                if dtype in (None, layer.weight.dtype):
-                    module.merge()
-                else:  # in place, the system would copy the mapped weights file, only for the cast to drop the copy
-                    layer.weight.data = module.get_delta_weight("default").detach().add_(layer.weight.data).to(dtype)
-                self.backbone.set_submodule(name, layer)
-        vars(self.backbone).pop("peft_config", None)
-        self.config.lora, self._keys_to_ignore_on_save = None, set()
-        return self.to(dtype).requires_grad_(True)
+        """Fold the adapter into the base model and cast that to `dtype`, in place. It then saves all its weights."""
+        if self.config.lora:
+            if not self.has_plain_weights:
+                raise ValueError("To merge the adapter, load the model without quantization_config and device_map.")
+            self.backbone, self.config.lora = self.backbone.merge_and_unload(), False
+        for weight in self.backbone.parameters() if dtype else ():  # not buffers: rotary angles need float32
+            weight.data = weight.data.to(dtype)
+        return self.requires_grad_(True)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        name = str(pretrained_model_name_or_path)
-        for_pipeline = kwargs.pop("_from_pipeline", None)
-        source = {key: kwargs[key] for key in (*_DOWNLOAD_OPTIONS, "revision", "subfolder") if key in kwargs}
-        config = kwargs.pop("config", None)
-        if config is None:
-            config = cls.config_class.from_pretrained(name, **source)
-            for key in config.__dataclass_fields__.keys() & kwargs.keys() - {"dtype"}:
-                setattr(config, key, kwargs.pop(key))
-        if config.model_type != cls.config_class.model_type or not config.base_config:
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **options: Any) -> Any:
+        """Load a checkpoint, from a folder or the Hub. An adapter comes back ready to train further.
+
+        Args:
+            options: settings of the config, which replace the stored ones, and Transformers' loading options (`token`,
+                `dtype`, `device_map`, `quantization_config`, ...), which also reach the base model. `revision` and
+                `subfolder` name the checkpoint alone: the base model is pinned to the commit it was trained on.
+        """
+        name, source = str(pretrained_model_name_or_path), download_options(options, "revision", "subfolder")
+        config = copy.deepcopy(options.pop("config", None)) or AutoConfig.from_pretrained(name, **source)
+        if config.model_type != cls.config_class.model_type:
             raise ValueError(f"{name} is no checkpoint of {cls.__name__}. For a base model use from_backbone().")
-        dtype = named_dtype(kwargs.get("dtype"))
-        if for_pipeline:
-            kwargs["dtype"] = torch.float32  # LoRA is merged in float32; the pipeline casts afterwards
-        if config.lora:
-            model = cls._from_light_checkpoint(name, config, source, kwargs)
-        else:
-            model = super().from_pretrained(name, *args, config=config, **{**kwargs, "use_safetensors": True})
-        if for_pipeline:
-            model.pipeline_request = PipelineRequest(functools.partial(cls.from_pretrained, name, **source), dtype)
+        config.update(config.take_settings(options))
+        if not config.lora:
+            attention = options.pop("attn_implementation", None)
+            with LOADING:
+                loaded = super().from_pretrained(name, *args, config=config, **{**options, "use_safetensors": True})
+            if attention:
+                (loaded[0] if isinstance(loaded, tuple) else loaded).backbone.set_attn_implementation(attention)
+            return loaded
+        stored = read_weights(name, **source)
+        options = {key: value for key, value in options.items() if key not in _OF_THE_CHECKPOINT}
+        options["config"] = AutoConfig.for_model(**config.base_config)
+        loaded = load_base(cls.backbone_class, config.base_model_name, config.base_revision, options)
+        base, *loading_info = loaded if isinstance(loaded, tuple) else [loaded]
+        model = cls._around(base, config)
+        model._add_adapter(_peft().get_peft_config(stored.adapter_settings))
+        model._set_weights(stored, name)
+        model.name_or_path = name
+        return (model.eval(), *loading_info) if loading_info else model.eval()
+
+    @classmethod
+    def _around(cls, base: PreTrainedModel, config: AdapterConfig) -> Self:
+        with LOADING:
+            model = cls(config, base)
+        for weight in model.parameters(recurse=False):
+            weight.data = weight.data.to(model.device)
         return model
 
-    @classmethod
-    def _from_light_checkpoint(
-        cls, name: str, config: AdapterConfig, source: dict[str, Any], options: dict[str, Any]
-    ) -> Self:
-        if unknown := options.keys() - {*source, *_BASE_OPTIONS, *_CALLER_OPTIONS, "dtype", "code_revision"}:
-            raise TypeError(f"A light checkpoint cannot be loaded with: {', '.join(sorted(unknown))}.")
-        weights = load_file(str(cached_file(name, SAFE_WEIGHTS_NAME, **source)))
-        # The caller's revision is the checkpoint's. The base has its own.
-        forwarded = {key: options[key] for key in (*_DOWNLOAD_OPTIONS, *_BASE_OPTIONS) if key in options}
-        settings = AutoConfig.for_model(**(config.base_config or {}))
-        backbone = cls._load_backbone(str(config.base_model_name), config.base_revision, config=settings, **forwarded)
-        model = cls(config, backbone)
-        model._inject_lora()
-        if differing := (model.state_dict().keys() - set(model._keys_to_ignore_on_save or ())) ^ weights.keys():
-            raise ValueError(f"The weights in {name} do not fit its config.json, at {sorted(differing)[:3]}.")
-        model.load_state_dict(weights, strict=False)
-        model.to(backbone.device, named_dtype(options.get("dtype")) or torch.float32)
-        model.name_or_path = name
-        return model.eval()
+    def load_weights(self, folder: str | os.PathLike[str]) -> None:
+        """Replace the adapter's weights and our own by those of a LoRA checkpoint of the same shape."""
+        self._set_weights(read_weights(str(folder)), str(folder))
+
+    def _set_weights(self, stored: StoredWeights, name: str) -> None:
+        own = dict(self.named_parameters(recurse=False))
+        wanted = own | _peft().get_peft_model_state_dict(self.backbone, save_embedding_layers=False)
+        shapes = [{(key, value.shape) for key, value in x.items()} for x in (wanted, stored.own | stored.adapter)]
+        if differing := sorted({key for key, _ in shapes[0] ^ shapes[1]}):
+            raise ValueError(f"The weights in {name} do not fit the model's settings, at {differing[:3]}.")
+        _peft().set_peft_model_state_dict(self.backbone, stored.adapter)
+        self.load_state_dict(stored.own, strict=False)
+
+    def save_pretrained(  # type: ignore[override]
+        self,
+        save_directory: str | os.PathLike[str],
+        is_main_process: bool = True,
+        state_dict: Weights | None = None,
+        adapter_dtype: torch.dtype | None = None,
+        **options: Any,
+    ) -> None:
+        """Save the config, our own weights and the adapter; without an adapter, all weights.
+
+        Args:
+            adapter_dtype: `torch.float16` halves the adapter's file.
+        """
+        if not self.config.lora:
+            super().save_pretrained(save_directory, is_main_process, state_dict, **options)
+        elif is_main_process:
+            folder = Path(save_directory)
+            write_weights(folder, self.backbone, state_dict or self.state_dict(), adapter_dtype)
+            self.config.architectures, self.config.dtype = [type(self).__name__], None
+            self.config.save_pretrained(folder)
+            if options.pop("push_to_hub", False):
+                self.push_to_hub(options.pop("repo_id", folder.name), **options)
 
 
 def named_dtype(dtype: str | torch.dtype | None) -> torch.dtype | None:
+    """The dtype that a caller asked for, or None if the choice is left to us."""
     return None if dtype == "auto" else getattr(torch, dtype) if isinstance(dtype, str) else dtype
 
 
-def _after_last_number(module_name: str) -> str:
-    parts = module_name.split(".")
-    numbered = [position for position, part in enumerate(parts) if part.isdigit()]
-    return ".".join(parts[numbered[-1] + 1 :] or parts) if numbered else module_name
+def _peft() -> ModuleType:
+    try:  # inside `try`, peft is no requirement of a merged checkpoint's remote code
+        import peft
+    except ImportError as error:
+        raise ImportError("A checkpoint with an adapter needs peft: pip install peft") from error
+    return peft

@@ -5,9 +5,10 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import AutoModelForMaskedLM, PreTrainedModel, initialization
+from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel, initialization
 from transformers.modeling_outputs import TokenClassifierOutput
 
+from .base_models import describe_base, download_options, load_base
 from .configuration_cept import CeptConfig
 from .label_words import BASIC_EMOTIONS, words_for
 from .modeling_adapter import AdapterModel
@@ -29,8 +30,8 @@ class CeptForConversationEmotion(AdapterModel):
         width = self.get_input_embeddings().embedding_dim
         self.soft_words = nn.Parameter(torch.zeros(config.num_soft_words, width))
         self.class_bias = nn.Parameter(torch.zeros(len(config.labels)))
-        self._select_label_rows()
         self.post_init()
+        self._select_label_rows()
 
     def _init_weights(self, module: nn.Module) -> None:
         if module is self:
@@ -54,29 +55,37 @@ class CeptForConversationEmotion(AdapterModel):
         lora_rank: int | None = None,
         word_pieces: str = "mean",
         revision: str | None = None,
-        **backbone_options: Any,
+        lora_layer_share: float = 1.0,
+        peft_config: Any = None,
+        **options: Any,
     ) -> "CeptForConversationEmotion":
         """An untrained model over the masked LM `name`, for the prompts of `processor` (by default `one_pass`).
 
-        With a `lora_rank` it trains LoRA and saves light checkpoints; without one, all of its weights train.
+        Args:
+            lora_rank: train LoRA of this rank, in the top `lora_layer_share` of the layers. None trains all weights.
+            peft_config: a `peft.LoraConfig`, in place of those two.
+            options: settings of `CeptConfig`; the rest go to the base model's `from_pretrained` as they are.
         """
-        name = str(name)
-        backbone = cls._load_backbone(name, revision, **backbone_options)
-        processor = processor or CeptProcessor.from_backbone(name, revision)
+        name, settings = str(name), CeptConfig.take_settings(options)
+        base = load_base(cls.backbone_class, name, revision, options)
+        if processor is None:
+            processor = CeptProcessor(
+                AutoTokenizer.from_pretrained(name, revision=revision, **download_options(options))
+            )
         words = words_for(labels, label_words)
         config = CeptConfig(
             label_words=words,
             label_word_ids=_tokenize_words(words, processor),
             word_pieces=word_pieces,
             num_soft_words=len(processor.soft_word_ids),
-            **cls._describe_base(name, revision, backbone),
+            **describe_base(name, revision, base, options),
+            **settings,
         )
-        model = cls(config, backbone)
+        model = cls._around(base, config)
         for soft_word, token_id in zip(model.soft_words.data, processor.soft_word_ids):
             if token_id is not None:
-                soft_word.copy_(model.get_input_embeddings().weight.data[token_id])
-        if lora_rank:
-            model._add_lora(lora_rank)
+                soft_word.copy_(model.get_input_embeddings()(torch.tensor(token_id, device=model.device)).detach())
+        model._add_lora(lora_rank, lora_layer_share, peft_config)
         return model
 
     def set_labels(
@@ -88,6 +97,9 @@ class CeptForConversationEmotion(AdapterModel):
         biases = dict(zip(self.config.labels, self.class_bias.tolist()))
         self.config.set_label_words(words, _tokenize_words(words, processor))
         self.config.calibration_temperature = 1.0
+        if self.config.unpleasant_labels is not None:  # kept only if it has judged every label
+            same = set(self.config.labels) <= biases.keys()
+            self.config.unpleasant_labels = [x for x in self.config.unpleasant_labels if x in labels] if same else None
         self.class_bias = nn.Parameter(self.class_bias.new_tensor([biases.get(x, 0.0) for x in self.config.labels]))
         self._select_label_rows()
 

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from cept_hf import __version__ as __version__
 from cept_hf.lazy import lazy_names
+from cept_hf.pipeline_base import ModelRequest
 
 from .checkpoints import checkpoint
 from .configuration_efr import EfrConfig
@@ -25,7 +27,7 @@ AutoModel.register(EfrConfig, EfrForTriggers)
 PIPELINE_REGISTRY.register_pipeline(
     "emotion-flip",
     pipeline_class=EmotionFlipPipeline,
-    pt_model=EfrForTriggers,
+    pt_model=ModelRequest,
     default={"model": (checkpoint(), None)},
     type="text",
 )

@@ -7,6 +7,7 @@ from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
+from cept_hf.base_models import describe_base, download_options, load_base
 from cept_hf.modeling_adapter import AdapterModel
 from cept_hf.modeling_cept import IGNORED
 from cept_hf.output_rows import OutputRows
@@ -16,15 +17,18 @@ from .reasoning.prompts import choice_token_ids
 
 
 class EfrForTriggers(AdapterModel):
+    """Gives the log-odds of each choice in a prompt: yes against no, or right against wrong."""
+
     config: EfrConfig
     config_class = EfrConfig
     backbone_class = AutoModelForCausalLM
+    peft_task_type = "CAUSAL_LM"
 
     def __init__(self, config: EfrConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)
+        self.post_init()
         words = [[token_id] for token_id in config.choice_token_ids or []]
         self.backbone.set_output_embeddings(OutputRows(self.backbone.get_output_embeddings(), words))
-        self.post_init()
 
     @classmethod
     def from_backbone(
@@ -33,16 +37,25 @@ class EfrForTriggers(AdapterModel):
         lora_rank: int | None = 8,
         revision: str | None = None,
         lora_layer_share: float = 1.0,
-        **settings: Any,
+        peft_config: Any = None,
+        **options: Any,
     ) -> "EfrForTriggers":
-        """An untrained model over the causal LM `name`. `settings` are those of `EfrConfig`."""
-        name = str(name)
-        backbone = cls._load_backbone(name, revision)
-        token_ids = choice_token_ids(AutoTokenizer.from_pretrained(name, revision=revision))
-        config = EfrConfig(choice_token_ids=token_ids, **cls._describe_base(name, revision, backbone), **settings)
-        model = cls(config, backbone)
-        if lora_rank:
-            model._add_lora(lora_rank, lora_layer_share)
+        """An untrained model over the causal LM `name`.
+
+        Args:
+            lora_rank: train LoRA of this rank, in the top `lora_layer_share` of the layers. None trains all weights.
+            peft_config: a `peft.LoraConfig`, in place of those two.
+            options: settings of `EfrConfig`; the rest (`token`, `dtype`, `quantization_config`, ...) go to the base
+                model's `from_pretrained` as they are.
+        """
+        name, settings = str(name), EfrConfig.take_settings(options)
+        base = load_base(cls.backbone_class, name, revision, options)
+        token_ids = choice_token_ids(
+            AutoTokenizer.from_pretrained(name, revision=revision, **download_options(options))
+        )
+        config = EfrConfig(choice_token_ids=token_ids, **describe_base(name, revision, base, options), **settings)
+        model = cls._around(base, config)
+        model._add_lora(lora_rank, lora_layer_share, peft_config)
         return model
 
     def forward(

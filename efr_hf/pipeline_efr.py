@@ -8,7 +8,7 @@ from transformers import AutoTokenizer
 
 from cept_hf.checkpoints import SHIPPED as EMOTION_MODELS
 from cept_hf.configuration_cept import CeptConfig
-from cept_hf.conversation import is_record
+from cept_hf.conversation import Turn, is_record
 from cept_hf.pipeline_base import Chunk, ConversationPipeline, whole_record
 from cept_hf.pipeline_cept import ConversationEmotionPipeline
 
@@ -26,11 +26,26 @@ MIN_FLIP_SCORE = 0.0  # on validation data, any filter lost more true flips than
 _VOTING = tuple(field.name for field in dataclasses.fields(SelfConsistency))
 
 
-def emotion_labels(emotion_model: Any) -> list[str]:
+@dataclasses.dataclass(frozen=True)
+class Findings:
+    """One conversation's results. Its flips get their triggers in the forward step."""
+
+    given: Any
+    turns: list[Turn]
+    flips: list[dict[str, Any]]
+    models: dict[str, str]
+
+
+@dataclasses.dataclass(frozen=True)
+class FoundChunk:
+    conversations: list[Findings]
+
+
+def emotion_labels(emotion_model: Any, **download_options: Any) -> list[str]:
     """An emotion model's labels, without loading its weights."""
     if isinstance(emotion_model, ConversationEmotionPipeline):
         return emotion_model.model.config.labels
-    return CeptConfig.from_pretrained(EMOTION_MODELS.resolve(emotion_model)).labels
+    return CeptConfig.from_pretrained(EMOTION_MODELS.resolve(emotion_model), **download_options).labels
 
 
 class EmotionFlipPipeline(ConversationPipeline):
@@ -45,16 +60,13 @@ class EmotionFlipPipeline(ConversationPipeline):
         min_samples, max_samples, agreement_threshold, temperature_step: see `SelfConsistency`.
     """
 
-    _load_tokenizer = True
+    _load_tokenizer = None  # if pipeline() finds none, the base class says why
     model_class = EfrForTriggers
     preprocessor = ("tokenizer", AutoTokenizer)
 
     def __init__(self, model: Any, **kwargs: Any) -> None:
         super().__init__(model, **kwargs)
-        if self.tokenizer is None:
-            raise ValueError("With a model object, pass its tokenizer too: pipeline(..., tokenizer=tokenizer).")
         self.prompter = Prompter(self.tokenizer, self.model.config)
-        self._loaded_emotion_model: tuple[str, ConversationEmotionPipeline] | None = None
 
     def _sanitize_parameters(self, **options: Any) -> Any:
         SelfConsistency(**{name: options[name] for name in _VOTING if name in options})
@@ -66,15 +78,11 @@ class EmotionFlipPipeline(ConversationPipeline):
     def _emotion_pipeline(self, model: Any) -> ConversationEmotionPipeline:
         if isinstance(model, ConversationEmotionPipeline):
             return model
-        name = EMOTION_MODELS.resolve(model)
-        if not self._loaded_emotion_model or self._loaded_emotion_model[0] != name:
-            dtype = self.request and self.request.dtype
-            self._loaded_emotion_model = (name, ConversationEmotionPipeline.load(name, dtype, self.device))
-        return self._loaded_emotion_model[1]
+        return self.further_pipeline(ConversationEmotionPipeline, EMOTION_MODELS.resolve(model))
 
     def preprocess(self, input_: Chunk, **options: Any) -> Any:
         emotion_model = options.get("emotion_model") or "large"
-        model_labels = functools.cache(lambda: emotion_labels(emotion_model))
+        model_labels = functools.cache(lambda: emotion_labels(emotion_model, **self.download_options))
         known = [known_labels(turns, model_labels) for turns in input_.turns]
         unlabelled = [number for number, turns in enumerate(input_.turns) if needs_prediction(turns)]
         predicted = {}
@@ -82,17 +90,18 @@ class EmotionFlipPipeline(ConversationPipeline):
             emotions = self._emotion_pipeline(emotion_model)
             live = {key: options[key] for key in ("future_turns",) if key in options}
             predicted = dict(zip(unlabelled, emotions([input_.turns[number] for number in unlabelled], **live)))
-        input_.work = []
+        found = []
         for number, (given, turns) in enumerate(zip(input_.inputs, input_.turns)):
             records = labelled_turns(turns, known[number], predicted.get(number))
             flips = find_flips(records, options.get("min_flip_score", MIN_FLIP_SCORE), options.get("speakers"))
             source = emotions.model_name if number in predicted else _earlier_source(given, records)
-            input_.work.append((records, flips, {"emotions": source, "triggers": self.model_name}))
-        return input_
+            found.append(Findings(given, records, flips, {"emotions": source, "triggers": self.model_name}))
+        return FoundChunk(found)
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        chunk: FoundChunk = input_tensors
         seed, window = options.pop("seed", 0), self.model.config.window_turns
-        placed = [(turns, flip) for turns, flips, _ in input_tensors.work for flip in flips]
+        placed = [(found.turns, flip) for found in chunk.conversations for flip in found.flips]
         questions = [
             self.prompter.ask(question_about(turns, flip["index"], flip["previous_index"], window))
             for turns, flip in placed
@@ -100,12 +109,13 @@ class EmotionFlipPipeline(ConversationPipeline):
         job = functools.partial(vote, rule=SelfConsistency(**options), seed=seed)
         for (_, flip), result in zip(placed, run_jobs(self.model, questions, job)):
             flip.update(result)
-        return input_tensors
+        return chunk
 
     def postprocess(self, model_outputs: Any, **options: Any) -> list[Any]:
+        chunk: FoundChunk = model_outputs
         return [
-            whole_record(given, models, turns=turns, flips=flips) if is_record(given) else flips
-            for given, (turns, flips, models) in zip(model_outputs.inputs, model_outputs.work)
+            whole_record(x.given, x.models, turns=x.turns, flips=x.flips) if is_record(x.given) else x.flips
+            for x in chunk.conversations
         ]
 
 

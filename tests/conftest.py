@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def backbone(tmp_path_factory):
     """The folder of a tiny base model of the given kind."""
-    return functools.cache(lambda kind: tiny.save_backbone(kind, tmp_path_factory.mktemp(kind)))
+    return functools.cache(lambda kind, **settings: tiny.save_backbone(kind, tmp_path_factory.mktemp(kind), **settings))
 
 
 def saved(parts, folder):
@@ -37,6 +37,13 @@ def cept_folder(backbone, tmp_path_factory):
 @pytest.fixture(scope="session")
 def efr_folder(backbone, tmp_path_factory):
     return saved(tiny.trigger_model(backbone("llama")), tmp_path_factory.mktemp("efr"))
+
+
+@pytest.fixture(scope="session")
+def quantisable_backbone(backbone):
+    """A chat model that is wide enough for bitsandbytes' blocks."""
+    pytest.importorskip("bitsandbytes")
+    return backbone("llama", hidden_size=64, intermediate_size=64, initializer_range=0.05)
 
 
 @pytest.fixture

@@ -3,8 +3,10 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from safetensors.torch import load_file
 
 needs_corpora = pytest.mark.skipif(
     not os.environ.get("CEPT_DATA_DIR"), reason="needs the corpora: set CEPT_DATA_DIR (see docs/training.md)"
@@ -18,6 +20,11 @@ def write_lines(path, records):
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def stored_weights(folder):
+    """A LoRA checkpoint's own weights and its adapter's."""
+    return load_file(Path(folder, "model.safetensors")) | load_file(Path(folder, "adapter/adapter_model.safetensors"))
 
 
 def run_python(*arguments, env=(), **options):

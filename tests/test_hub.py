@@ -36,7 +36,7 @@ def test_repositories_hold_safetensors_and_a_card_whose_snippet_runs(pushed):
     snippets = []
     for repository, base in [("me/cept", "base/roberta"), ("me/efr", "base/llama")]:
         files = pushed.hub.files(repository, pushed.first_commit if repository == "me/cept" else "main")[1]
-        assert not [name for name in files if name.endswith((".bin", ".pt", ".py")) or "/" in name]
+        assert not [name for name in files if name.endswith((".bin", ".pt", ".py")) or "checkpoint" in name]
         assert not any(TOKEN.encode() in content for content in pushed.hub.files("me/private")[1].values())
         card = ModelCard(files["README.md"].decode())
         assert card.data.base_model == base and card.data.eval_results

@@ -4,8 +4,9 @@ import json
 
 import pytest
 import tiny
-from helpers import read_lines, scores_of
-from transformers import pipeline
+import torch
+from helpers import read_lines, scores_of, stored_weights
+from transformers import AutoModel, pipeline
 
 FORMAT_1 = tiny.ROOT / "tests/fixtures/format-1"
 EMOTIONS, FLIPS = read_lines(FORMAT_1 / "results.jsonl")
@@ -33,3 +34,20 @@ def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models):
 def test_a_result_file_opens_whole(command):
     printed = command("efr", "report", FORMAT_1 / "results.jsonl").out
     assert [json.loads(line) for line in printed.splitlines()] == [EMOTIONS, FLIPS]
+
+
+@pytest.mark.parametrize("name", ["cept", "efr"])
+def test_loading_and_saving_converts_format_1_without_loss(beside_the_base_models, tmp_path, name):
+    model = AutoModel.from_pretrained(name)
+    model.save_pretrained(tmp_path / "full")
+    assert json.loads((tmp_path / "full/config.json").read_text())["format_version"] == 2
+    torch.testing.assert_close(
+        AutoModel.from_pretrained(tmp_path / "full").state_dict(), model.state_dict(), atol=0, rtol=0
+    )
+    model.save_pretrained(tmp_path / "half", adapter_dtype=torch.float16)
+    assert {weight.dtype for key, weight in stored_weights(tmp_path / "half").items() if "lora" in key} == {
+        torch.float16
+    }
+    torch.testing.assert_close(
+        AutoModel.from_pretrained(tmp_path / "half").state_dict(), model.state_dict(), atol=1e-3, rtol=0
+    )

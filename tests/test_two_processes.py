@@ -5,15 +5,14 @@ import json
 import pytest
 import tiny
 import torch
-from helpers import launch_two_processes, write_lines
-from safetensors.torch import load_file
+from helpers import launch_two_processes, stored_weights, write_lines
 
 STEP = ["--max-steps", 1, "--optim", "sgd", "--learning-rate", 1, "--warmup-steps", 0, "--max-grad-norm", 0]
 STEP += ["--batch-tokens", 0, "--bf16", "false", "--logging-steps", 1, "--live-share", 0]
 
 
 def assert_same_step(one, two, start):
-    weights = [load_file(f"{folder}/model.safetensors") for folder in (one, two, start)]
+    weights = [stored_weights(folder) for folder in (one, two, start)]
     torch.testing.assert_close(weights[0], weights[1], atol=1e-4, rtol=1e-4)
     assert max((weights[0][name] - weights[2][name]).abs().max() for name in weights[0]) > 0.01
     states = [json.loads((folder / "checkpoint-1/trainer_state.json").read_text()) for folder in (one, two)]

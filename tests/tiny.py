@@ -51,7 +51,7 @@ def byte_tokenizer():
     return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_max_length=512, **names)
 
 
-def save_backbone(kind, folder):
+def save_backbone(kind, folder, **settings):
     torch.manual_seed(0)
     tokenizer = byte_tokenizer()
     if kind == "bert":
@@ -59,6 +59,7 @@ def save_backbone(kind, folder):
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{x}" for x in letters), *":.,?_"]
         tokenizer = hf.BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)})
     size = {**_SIZE, "vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id, "initializer_range": 0.2}
+    size |= settings
     marks = {"bos_token_id": 0, "eos_token_id": 2}
     if kind in ("llama", "lfm2"):
         tokenizer.chat_template = _CHAT

@@ -68,6 +68,22 @@ class AdapterTrainer(Trainer):
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub(commit_message="Model save")
 
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        if self._stores_an_adapter():
+            cast(Any, self.model).load_weights(resume_from_checkpoint)
+        else:
+            super()._load_from_checkpoint(resume_from_checkpoint, model)
+
+    def _load_best_model(self) -> None:
+        if self._stores_an_adapter():
+            cast(Any, self.model).load_weights(self.state.best_model_checkpoint)
+        else:
+            super()._load_best_model()
+
+    def _stores_an_adapter(self) -> bool:
+        """Trainer does not look in `adapter/`. FSDP and DeepSpeed restore from files of their own."""
+        return cast(Any, self.model).config.lora and not (self.is_fsdp_enabled or self.is_deepspeed_enabled)
+
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         if self.is_world_process_zero():
             evaluations = [entry for entry in self.state.log_history if "eval_loss" in entry] or [{}]

@@ -39,7 +39,7 @@ def lean_training(model: Any, args: Any) -> Iterator[None]:
     pass of eager attention is faster than sdpa's.
     """
     frozen = [module.get_base_layer().weight for module in model.modules() if hasattr(module, "get_base_layer")]
-    originals = [(weight, weight.data.cpu()) for weight in frozen if args.bf16]
+    originals = [(weight, weight.data.cpu()) for weight in frozen if args.bf16 and _is_float32(weight)]
     attention = model.backbone.config._attn_implementation
     for weight, original in originals:
         weight.data = original.to(weight.device, torch.bfloat16)
@@ -54,10 +54,12 @@ def lean_training(model: Any, args: Any) -> Iterator[None]:
             weight.data = original.to(weight.device)
 
 
+def _is_float32(weight: torch.Tensor) -> bool:
+    """Quantised weights are of other classes, whatever dtype they name."""
+    return type(weight) is torch.nn.Parameter and weight.dtype == torch.float32
+
+
 def save_weights(model: Any, processor: Any, args: Any) -> None:
-    state = model.state_dict()
-    if args.half_weights and model.config.lora:
-        state = {key: value.half() if ".lora_" in key else value for key, value in state.items()}
-    model.save_pretrained(args.output_dir, state_dict=state)
+    model.save_pretrained(args.output_dir, adapter_dtype=torch.float16 if args.half_weights else None)
     if processor is not None:
         processor.save_pretrained(args.output_dir)

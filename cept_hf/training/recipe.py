@@ -11,7 +11,7 @@ import yaml
 from transformers import HfArgumentParser
 
 from ..conversation import InputError
-from ..inference import has_native_bf16
+from ..precision import has_native_bf16
 
 _DEFAULTS = {"warmup_steps": 0.06, "weight_decay": 0.01, "logging_steps": 20, "save_total_limit": 2}
 

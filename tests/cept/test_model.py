@@ -66,8 +66,8 @@ def test_words_come_from_the_user_then_table_1_then_the_name_in_no_order_of_sigh
 
 def test_loading_honours_dtype_and_refuses_what_it_cannot_honour(cept_folder, backbone):
     assert AutoModel.from_pretrained(cept_folder, dtype="bfloat16").backbone.dtype == torch.bfloat16
-    with pytest.raises(TypeError, match="output_loading_info"):
-        AutoModel.from_pretrained(cept_folder, output_loading_info=True)
+    with pytest.raises(TypeError, match="misspelt"):
+        AutoModel.from_pretrained(cept_folder, misspelt=True)
     with pytest.raises(ValueError, match="from_backbone"):
         CeptForConversationEmotion.from_pretrained(backbone("roberta"))
 
@@ -85,9 +85,9 @@ def test_a_newer_format_is_refused(cept_folder, efr_folder, tmp_path):
     for folder in (cept_folder, efr_folder):
         shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
         config = json.loads((tmp_path / "config.json").read_text())
-        assert config["format_version"] == 1
-        (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2}))
-        with pytest.raises(ValueError, match="format version 2.*Upgrade"):
+        assert config["format_version"] == 2
+        (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 3}))
+        with pytest.raises(ValueError, match="format version 3.*Upgrade"):
             AutoModel.from_pretrained(tmp_path)
 
 

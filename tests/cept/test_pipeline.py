@@ -70,7 +70,7 @@ def test_the_fast_path_keeps_to_the_plain_one_and_leaves_the_callers_model_alone
     model, processor = tiny.emotion_model(backbone("roberta"))
     plain = scores_of(pipeline(TASK, model=model.train(), processor=processor)(tiny.CALL, top_k=None))
     assert model.config.lora and model.dtype == torch.float32 and model.training
-    assert emotions.model.config.lora is None
+    assert not emotions.model.config.lora
     assert scores_of(emotions(tiny.CALL)) == pytest.approx(plain, abs=1e-5)
     half = pipeline(TASK, model=cept_folder, dtype=torch.bfloat16)
     assert half.model.dtype == torch.bfloat16

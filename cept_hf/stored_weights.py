@@ -1,0 +1,70 @@
+"""The files of a LoRA checkpoint: our own few weights, and a standard PEFT adapter in `adapter/`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from transformers.utils import (
+    ADAPTER_CONFIG_NAME,
+    ADAPTER_SAFE_WEIGHTS_NAME,
+    CONFIG_NAME,
+    SAFE_WEIGHTS_NAME,
+    cached_file,
+)
+
+# At the root, an adapter's config would make pipeline() take the base model's config for ours.
+ADAPTER_FOLDER = "adapter"
+BACKBONE = "backbone."
+
+Weights = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class StoredWeights:
+    own: Weights
+    adapter: Weights
+    adapter_settings: dict[str, Any]
+
+
+def read_weights(name: str, **source: Any) -> StoredWeights:
+    """Read a folder or a Hub repository, of either format. `source` holds the download options."""
+
+    def find(file_name: str) -> Path:
+        return Path(str(cached_file(name, file_name, **source)))
+
+    config, weights = json.loads(find(CONFIG_NAME).read_bytes()), load_file(find(SAFE_WEIGHTS_NAME))
+    if config["format_version"] == 1:
+        return _from_format_1(config["lora"], weights)
+    settings = json.loads(find(f"{ADAPTER_FOLDER}/{ADAPTER_CONFIG_NAME}").read_bytes())
+    return StoredWeights(weights, load_file(find(f"{ADAPTER_FOLDER}/{ADAPTER_SAFE_WEIGHTS_NAME}")), settings)
+
+
+def _from_format_1(lora: Mapping[str, Any], weights: Weights) -> StoredWeights:
+    """Format 1 kept LoRA's settings in our config, and its weights among our own."""
+    own, of_backbone = _split(weights)
+    adapter = {f"base_model.model.{key.replace('.default.', '.')}": value for key, value in of_backbone.items()}
+    return StoredWeights(own, adapter, {"peft_type": "LORA", **lora})
+
+
+def write_weights(folder: Path, peft_model: Any, state: Weights, adapter_dtype: torch.dtype | None) -> None:
+    """Store `state`, the state dict of a model whose backbone is `peft_model`, less the base model's weights."""
+    own, of_backbone = _split(state)
+    card = folder / ADAPTER_FOLDER / "README.md"
+    had_card = card.exists()
+    peft_model.save_pretrained(card.parent, state_dict=of_backbone, save_embedding_layers=False)
+    if not had_card:
+        card.unlink()  # PEFT's blank form; the checkpoint's card is at the root
+    if adapter_dtype:
+        path = card.with_name(ADAPTER_SAFE_WEIGHTS_NAME)
+        cast = {key: value.to(adapter_dtype, copy=True) for key, value in load_file(path).items()}
+        save_file(cast, path, {"format": "pt"})
+    save_file(own, folder / SAFE_WEIGHTS_NAME, {"format": "pt"})
+
+
+def _split(state: Weights) -> tuple[Weights, Weights]:
+    own = {key: value for key, value in state.items() if not key.startswith(BACKBONE)}
+    return own, {key.removeprefix(BACKBONE): value for key, value in state.items() if key not in own}
