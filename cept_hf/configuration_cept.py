@@ -13,7 +13,7 @@ class CeptConfig(AdapterConfig):
         word_pieces: what stands for a word of several tokens: the `mean` of its pieces, or the `first`.
         num_soft_words: how many learned vectors the template has.
         calibration_temperature: divides the log-probabilities, so that a score is as often right as it says.
-        unpleasant_labels: the labels that count as unpleasant in a summary; None leaves that to their names.
+        unpleasant_labels, pleasant_labels, neutral_labels: how a summary counts labels whose names do not tell.
     """
 
     model_type = "cept"
@@ -24,6 +24,8 @@ class CeptConfig(AdapterConfig):
     num_soft_words: int = 0
     calibration_temperature: float = 1.0
     unpleasant_labels: list[str] | None = None
+    pleasant_labels: list[str] | None = None
+    neutral_labels: list[str] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.word_pieces not in ("mean", "first"):

@@ -97,9 +97,8 @@ class CeptForConversationEmotion(AdapterModel):
         biases = dict(zip(self.config.labels, self.class_bias.tolist()))
         self.config.set_label_words(words, _tokenize_words(words, processor))
         self.config.calibration_temperature = 1.0
-        if self.config.unpleasant_labels is not None:  # kept only if it has judged every label
-            same = set(self.config.labels) <= biases.keys()
-            self.config.unpleasant_labels = [x for x in self.config.unpleasant_labels if x in labels] if same else None
+        for group in ("unpleasant_labels", "pleasant_labels", "neutral_labels"):
+            setattr(self.config, group, [x for x in getattr(self.config, group) or () if x in labels] or None)
         self.class_bias = nn.Parameter(self.class_bias.new_tensor([biases.get(x, 0.0) for x in self.config.labels]))
         self._select_label_rows()
 

@@ -191,7 +191,10 @@ class ConversationPipeline(Pipeline):
 
 def whole_record(given: Any, models: Mapping[str, str], **results: Any) -> dict[str, Any]:
     """The command line's record. Flips found earlier are dropped, since they rest on the earlier labels."""
-    kept = {key: value for key, value in given.items() if key not in ("flips", "models")}
+    earlier = {"flips", "models", "flip_speakers"}
+    if "flips" in given and isinstance(given.get("summary"), list):  # any other summary is the user's own
+        earlier.add("summary")
+    kept = {key: value for key, value in given.items() if key not in earlier}
     return {"id": None, **kept, **results, "models": dict(models)}
 
 
