@@ -132,8 +132,11 @@ class AdapterModel(PreTrainedModel):
         return model
 
     def load_weights(self, folder: str | os.PathLike[str]) -> None:
-        """Replace the adapter's weights and our own by those of a LoRA checkpoint of the same shape."""
-        self._set_weights(read_weights(str(folder)), str(folder))
+        """Replace this model's weights, in place, by those of a checkpoint of the same shape."""
+        if self.config.lora:
+            self._set_weights(read_weights(str(folder)), str(folder))
+        else:
+            self.load_state_dict(self.from_pretrained(folder).state_dict())
 
     def _set_weights(self, stored: StoredWeights, name: str) -> None:
         own = dict(self.named_parameters(recurse=False))
