@@ -21,6 +21,7 @@ _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _LINK = re.compile(r"\b(?:https?://|www\.)[!-~]*[\w/=#]", re.IGNORECASE | re.ASCII)
 # A hash, key or path. Words run together by dots or dashes have neither digits nor slashes.
 _BLOB = re.compile(r"(?<![!-~])(?=[!-~]*[\d/\\])[!-~]{48,}")
+_NO_WORD = re.compile(r"[\d@#/\\_=\[`]")
 _DRAWN_OUT = re.compile(r"(\D)\1{5,}")
 _SKIN_TONES = dict.fromkeys(range(0x1F3FB, 0x1F400))
 _LOG_LINE = re.compile(
@@ -39,13 +40,16 @@ def model_text(text: str) -> str:
 
 def readable_text(text: str) -> str:
     """`model_text`, with emoji named, transcribers' tags gone, and a word in place of each link or paste."""
-    text = _FENCED.sub(" [code] ", text)
-    if "\n" in text:
-        text = _without_pastes(text)
-    text = _TAG.sub(" ", _LINK.sub("[link]", model_text(text)))
+    text = _without_clutter(text)
     if not text.isascii():
         text = _with_emoji_named(text)
     return " ".join(_BLOB.sub("[code]", _DRAWN_OUT.sub(r"\1" * 5, text)).split())
+
+
+def own_words(text: str) -> str:
+    """Only what shows the speaker's language: no pastes, links, handles, numbers or emoji."""
+    words = _without_clutter(text).split()
+    return emoji.replace_emoji(" ".join(word for word in words if not (word.isascii() and _NO_WORD.search(word))))
 
 
 def says_something(text: str) -> bool:
@@ -60,6 +64,13 @@ def keep_ends(token_ids: Sequence[int], limit: int) -> list[int]:
         return list(token_ids)
     head = limit // 3
     return [*token_ids[:head], *token_ids[len(token_ids) - (limit - head) :]]
+
+
+def _without_clutter(text: str) -> str:
+    text = _FENCED.sub(" [code] ", text)
+    if "\n" in text:
+        text = _without_pastes(text)
+    return _TAG.sub(" ", _LINK.sub("[link]", model_text(text)))
 
 
 def _without_pastes(text: str) -> str:

@@ -1,6 +1,9 @@
 """Corpora as `datasets` objects, a conversation a row."""
 
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, chain
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset, DatasetDict
 
@@ -31,9 +34,15 @@ def load_split(name: str, split: str, data_dir: str | Path | None = None) -> lis
 
 def load_corpus(name: str, data_dir: str | Path | None = None) -> DatasetDict:
     """Read a corpus from `data_dir`, else from CEPT_DATA_DIR, else download it."""
-    return DatasetDict(
-        {split: Dataset.from_list([dict(row) for row in load_split(name, split, data_dir)]) for split in SPLITS}
-    )
+    return as_data_sets({split: load_split(name, split, data_dir) for split in SPLITS})
+
+
+def as_data_sets(splits: Mapping[str, Sequence[Conversation]]) -> DatasetDict:
+    """All splits get the same columns. `Dataset.from_list` would keep only those of the first row."""
+    rows: list[Any] = [row for own in splits.values() for row in own]
+    whole = Dataset.from_dict({key: [row.get(key) for row in rows] for key in dict.fromkeys(chain(*rows))})
+    ends = accumulate(map(len, splits.values()))
+    return DatasetDict({name: whole.select(range(end - len(splits[name]), end)) for name, end in zip(splits, ends)})
 
 
 def usual_metric(name: str | None) -> str:

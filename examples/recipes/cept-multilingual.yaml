@@ -5,7 +5,7 @@ template: one_pass_short
 attention_dropout: 0.0
 frozen_layers: 8
 
-corpora: {languages: 2, written: 0.8, real: 0.4, meld: 0.15}
+corpora: {languages: 2, written: 0.6, real: 0.25, meld: 0.1}
 validation_corpora: [languages]
 max_neutral_ratio: 6
 plain_text_share: 0.05

@@ -66,3 +66,30 @@ def test_a_download_is_kept_only_if_its_digest_is_right(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="digest"):
         source.file("bad", None)
     assert not (tmp_path / "bad").exists()
+
+
+@needs_corpora
+def test_real_is_joined_to_its_sources_and_no_source_file_is_in_two_splits():
+    splits = [load_split("real", split) for split in ("train", "validation", "test")]
+    assert [sum(len(conversation["turns"]) for conversation in own) for own in splits[1:]] == [2897, 4296]
+    assert Counter(turn["emotion"] for conversation in splits[2] for turn in conversation["turns"])["anger"] == 254
+    files = [{conversation["id"].split(":")[0] for conversation in own} for own in splits]
+    assert sum(map(len, files)) == len(set.union(*files))
+
+
+def test_labels_are_never_joined_to_other_text(tmp_path):
+    (tmp_path / "star").mkdir()
+    events = [{"Agent": "User", "Action": "utter", "Text": "Something else"}]
+    (tmp_path / "star/3841.json").write_text(json.dumps({"Events": events}))
+    with pytest.raises(InputError, match="star/3841 does not have the text that was labelled"):
+        load_split("real", "validation", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["written", "languages"])
+def test_our_written_corpora_need_no_download(name, monkeypatch):
+    monkeypatch.delenv("CEPT_DATA_DIR", raising=False)
+    splits = load_corpus(name)
+    ids = [name for split in splits.values() for name in split["id"]]
+    assert len(ids) == len(set(ids))
+    assert len({turn["emotion"] for turns in splits["test"]["turns"] for turn in turns}) == 7
+    assert any(turn["triggers"] for turns in splits["train"]["turns"] for turn in turns)

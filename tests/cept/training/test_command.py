@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import tiny
 import torch
@@ -8,10 +9,12 @@ from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from transformers import pipeline
 
-from cept_hf import CeptConfig, CeptTrainer
+from cept_hf import CeptConfig, CeptForConversationEmotion, CeptTrainer
+from cept_hf.evaluation.emotions import Evaluation
 from cept_hf.training.data import DataArguments
 from cept_hf.training.run import MixArguments, load_conversations, parse_arguments, settle_defaults
 from cept_hf.training.starting_point import load_model
+from cept_hf.training.validation import best_neutral_shift
 
 QUICK = ["--learning-rate", 1e-2, "--batch-tokens", 200, "--bf16", "false"]
 
@@ -88,6 +91,8 @@ def test_flags_override_the_recipe_and_a_grid_is_tabulated(command, tickets, bac
         (["--train-file", "one.jsonl", "--output-dir", "out"], "two labelled conversations"),
         (["--train-file", "bare.jsonl", "--output-dir", "out"], 'bare.jsonl: no turn has a value for "emotion"'),
         (["--train-file", "flat.jsonl", "--output-dir", "out", "--skip-uniform"], "two different labels"),
+        (["--corpora", "written=lots", "--output-dir", "out"], "written has the weight 'lots'"),
+        (["--corpora", "one.jsonl=1", "--output-dir", "out"], "--validation-file"),
         (["typo.yaml"], "unknown settings: lerning_rate"),
     ],
 )
@@ -110,10 +115,15 @@ def test_an_epoch_holds_the_mix_and_validation_holds_none_of_it(tmp_path):
         ),
         validation_file=write_lines(tmp_path / "b.jsonl", [labelled("held", "joy")]),
     )
-    extra = write_lines(tmp_path / "c.jsonl", [labelled("extra", "fear")])
-    mix = MixArguments(repeats=2, skip_uniform=True, extra_file=extra, extra_file_repeats=3)
+    calm = labelled("calm", *["neutral"] * 9, "fear")
+    extra = write_lines(tmp_path / "c.jsonl", [labelled("extra", "fear"), calm])
+    halved = write_lines(tmp_path / "d.jsonl", [labelled(f"half-{number}", "joy") for number in range(4)])
+    data.corpora = [f"{extra}=3", f"{halved}=0.5", "meld=0"]
+    mix = MixArguments(repeats=2, skip_uniform=True, max_neutral_ratio=4)
     epoch, validation, labels = load_conversations(data, mix, seed=0)
-    assert [conversation["id"] for conversation in epoch + validation] == ["mixed"] * 2 + ["extra"] * 3 + ["held"]
+    assert [conversation["id"].split("-")[0] for conversation in epoch] == ["mixed"] * 2 + ["extra"] * 3 + ["half"] * 2
+    assert [[conversation["id"] for conversation in own] for own in validation.values()] == [["held"]]
+    assert data.public_names() == []
     assert labels == ["anger", "fear", "joy"]
 
 
@@ -129,5 +139,24 @@ def test_the_higher_learning_rate_is_for_a_new_adapter_in_a_short_run(backbone, 
     options, data, mix, args = parse_arguments(["--output-dir", "out"])
     options.model = backbone("roberta") if new else cept_folder
     model, _ = load_model(options, list(tiny.PHRASES))
-    settle_defaults(args, model, tiny.conversations(turns // 5, turns=(5, 5)), data, mix)
+    settle_defaults(args, model, tiny.conversations(turns // 5, turns=(5, 5)), data)
     assert (args.learning_rate, args.fit_class_bias) == (rate, True)
+
+
+def test_a_mix_is_scored_on_each_corpus_and_frozen_layers_stay(command, cept_folder, tmp_path):
+    flags = ["--corpora", "written=1", "languages=2", "--sample", 4, "--max-steps", 2, "--frozen-layers", 1, *QUICK]
+    done = command("cept", "train", *flags, "--model", cept_folder, "--warmup-steps", 0, "--output-dir", "run")
+    assert done.status == 0, done.err
+    scores = json.loads((tmp_path / "run/scores.json").read_text())
+    own = [scores[f"{name}_micro_f1_without_neutral"] for name in ("written", "languages")]
+    assert scores["mean"] == pytest.approx(sum(own) / 2)
+    before, after = (CeptForConversationEmotion.from_pretrained(name).state_dict() for name in (cept_folder, "run"))
+    moved = {name for name in before if name != "class_bias" and not torch.equal(before[name], after[name])}
+    assert moved and all(".layer.1." in name for name in moved)
+
+
+def test_the_neutral_bias_is_the_smallest_that_gives_the_best_score():
+    # Anger is right at odds of 1 to 1.5 (a shift of 0.41), and wrong at 1 to 3 (1.10).
+    probabilities = np.array([[0.4, 0.6], [0.25, 0.75]])
+    evaluation = Evaluation(["anger", "neutral"], probabilities, np.array([0, 1]), np.array([0, 0]))
+    assert best_neutral_shift({"a": evaluation}, {"a": "micro_f1_without_neutral"}).tolist() == [0, -0.5]
