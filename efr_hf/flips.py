@@ -14,6 +14,10 @@ def label_of(turn: Turn) -> str | None:
     return turn.get("emotion") or turn.get("label")
 
 
+def name_keys(names: Collection[str] | str | None) -> set[str]:
+    return {name_key(str(name)) for name in ([names] if isinstance(names, str) else names or ())}
+
+
 def with_previous(turns: Sequence[Turn]) -> Iterator[tuple[int, int | None]]:
     """The index of each turn with words, and that of the same speaker's previous one."""
     latest: dict[str, int] = {}
@@ -45,7 +49,7 @@ def find_flips(
     """
     turns = turns_of(conversation)
     require_speakers(turns)
-    wanted = {name_key(name) for name in ([speakers] if isinstance(speakers, str) else speakers or ())}
+    wanted = name_keys(speakers)
     flips = []
     for index, previous in with_previous(turns):
         turn = turns[index]
@@ -54,7 +58,7 @@ def find_flips(
         if previous is None or (wanted and name_key(turn["speaker"]) not in wanted):
             continue
         before, after = str(label_of(turns[previous])), str(label_of(turn))
-        if label_key(before) != label_key(after) and min(_score(turns[previous]), _score(turn)) >= min_flip_score:
+        if label_key(before) != label_key(after) and min(score_of(turns[previous]), score_of(turn)) >= min_flip_score:
             flips.append(
                 {
                     "index": index,
@@ -67,5 +71,6 @@ def find_flips(
     return flips
 
 
-def _score(turn: Turn) -> float:
+def score_of(turn: Turn) -> float:
+    """The score of the turn's label: 1 if it is known."""
     return 1.0 if turn.get("emotion") or turn.get("score") is None else turn["score"]

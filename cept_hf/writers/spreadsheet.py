@@ -1,50 +1,59 @@
-"""Results as CSV that Excel opens right: a row a turn."""
+"""Results as CSV that Excel opens right."""
 
 import csv
 import json
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+@＝＋＠－-]")
-_FLIP_COLUMNS = ("flip_from", "flip_previous_index", "trigger_turns", "trigger_scores")
+from ..formulas import guarded
+from ..valence import VALENCES_KEY
+
+Row = dict[str, Any]
+
+_FIRST_COLUMNS = ("index", "speaker", "text", "label", "score")
+_RECORD_KEYS = ("id", "turns", "models", VALENCES_KEY)
 
 
 def write_csv(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
-    columns = list({column: None for record in records for row in _rows(record) for column in row})
+    """A row a turn."""
+    write_rows(lambda: (row for record in records for row in turn_rows(record)), stream)
+
+
+def write_rows(rows: Callable[[], Iterable[Row]], stream: TextIO) -> None:
+    """`rows` is called twice: first for the columns, so that no more than a row is held at a time."""
+    columns = list({column: None for row in rows() for column in row})
     stream.write("\ufeff")  # without it Excel reads UTF-8 as the local code page
     writer = csv.writer(stream)
     writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for record in records for row in _rows(record))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows())
 
 
-def _rows(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    flips = {flip["index"]: flip for flip in record.get("flips", ())}
-    extras = {key: value for key, value in record.items() if key not in ("id", "turns", "flips", "models")}
+def turn_rows(record: Mapping[str, Any], more_cells: Callable[[int], Row] = lambda index: {}) -> Iterator[Row]:
+    """Each turn's results, the cells that `more_cells` gives for its index, and the input's own columns."""
+    shared = own_columns(record)
     for turn in record["turns"]:
-        row = {"conversation_id": record["id"]} | {
-            key: turn.get(key) for key in ("index", "speaker", "text", "label", "score")
-        }
-        if "flips" in record:
-            row |= _flip_cells(flips.get(turn["index"]))
-        passing = [(k, v) for k, v in turn.items() if k not in ("index", "speaker", "text", "label", "score")]
-        for key, value in [*passing, *extras.items()]:
-            while key in row:
-                key = f"input_{key}"
-            row[key] = value
-        yield row
+        row = {"conversation_id": record["id"]} | {key: turn.get(key) for key in _FIRST_COLUMNS}
+        passing = {key: value for key, value in turn.items() if key not in _FIRST_COLUMNS}
+        yield with_columns(with_columns(row | more_cells(turn["index"]), passing), shared)
 
 
-def _flip_cells(flip: Mapping[str, Any] | None) -> dict[str, Any]:
-    if flip is None:
-        return dict.fromkeys(_FLIP_COLUMNS)
-    # With "; " between them, no locale reads two indices as a number or a date.
-    turns = "; ".join(str(trigger["index"]) for trigger in flip["triggers"]) or "none"
-    scores = "; ".join(f"{trigger['score']:.2f}" for trigger in flip["triggers"])
-    return dict(zip(_FLIP_COLUMNS, (flip["previous_label"], flip["previous_index"], turns, scores)))
+def own_columns(record: Mapping[str, Any]) -> Row:
+    """The keys that came with the conversation."""
+    return {key: value for key, value in record.items() if key not in _RECORD_KEYS}
+
+
+def with_columns(row: Row, columns: Mapping[str, Any]) -> Row:
+    """`row` and then `columns`, as `input_NAME` where the name is taken."""
+    joined = dict(row)
+    for key, value in columns.items():
+        while key in joined:
+            key = f"input_{key}"
+        joined[key] = value
+    return joined
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if value is None or isinstance(value, int | float):
+        return value
+    is_nested = isinstance(value, dict | list)
+    return guarded(json.dumps(value, ensure_ascii=False, default=str) if is_nested else str(value))

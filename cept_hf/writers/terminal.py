@@ -1,22 +1,17 @@
 """Results as a table for people to read."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TextIO
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-_COLOURS = {
-    "anger": "red",
-    "disgust": "green",
-    "fear": "magenta",
-    "joy": "yellow",
-    "sadness": "blue",
-    "surprise": "cyan",
-}
+from ..valence import MIXED, PLEASANT, UNPLEASANT, stored_valences, valence_of
+
+_COLOURS: dict[str | None, str] = {UNPLEASANT: "red", PLEASANT: "green", MIXED: "cyan"}
 # Control codes, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -34,17 +29,13 @@ def plain_table(*headings: str) -> Table:
     return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
 
 
-def write_table(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
-    console = console_for(stream)
-    for number, record in enumerate(records):
-        if number:
-            console.print()
-        console.print(Text(printable(record["id"]), "bold"))
-        console.print(_table(record))
+def label_text(label: str | None, valences: Mapping[str, str]) -> Text:
+    return Text(printable(label or ""), _COLOURS.get(valence_of(label, valences), ""))
 
 
-def _table(record: Mapping[str, Any]) -> Table:
-    flips = {flip["index"]: flip for flip in record.get("flips", ())}
+def turn_table(record: Mapping[str, Any], notes: Mapping[int, Text] | None = None) -> Table:
+    """A row a turn. `notes` go under the turns with those indices."""
+    valences = stored_valences(record)
     table = plain_table()
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("Speaker", max_width=14, overflow="fold")
@@ -52,14 +43,23 @@ def _table(record: Mapping[str, Any]) -> Table:
     table.add_column("Text", overflow="fold")
     for turn in record["turns"]:
         score = "" if turn["score"] is None else f" {turn['score']:.2f}"
-        emotion = Text.assemble((printable(turn["label"] or ""), _COLOURS.get(turn["label"], "")), (score, "dim"))
+        emotion = Text.assemble(label_text(turn["label"], valences), (score, "dim"))
         text = Text(printable(turn["text"]))
-        if flip := flips.get(turn["index"]):
-            text.append(f"\n{_flip_line(flip)}", "bold")
+        if notes and turn["index"] in notes:
+            text = Text.assemble(text, "\n", notes[turn["index"]])
         table.add_row(str(turn["index"]), Text(printable(turn["speaker"] or "")), emotion, text)
     return table
 
 
-def _flip_line(flip: Mapping[str, Any]) -> str:
-    triggers = ", ".join(f"#{trigger['index']} ({trigger['score']:.2f})" for trigger in flip["triggers"])
-    return printable(f"↳ {flip['previous_label']} → {flip['label']}, trigger: {triggers or 'none'}")
+def write_table(
+    records: Iterable[Mapping[str, Any]],
+    stream: TextIO,
+    body: Callable[[Mapping[str, Any]], RenderableType] = turn_table,
+) -> None:
+    """Each conversation's id, and its `body`."""
+    console = console_for(stream)
+    for number, record in enumerate(records):
+        if number:
+            console.print()
+        console.print(Text(printable(record["id"]), "bold"))
+        console.print(body(record))

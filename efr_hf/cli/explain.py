@@ -12,7 +12,8 @@ from cept_hf.conversation import name_key
 from ..checkpoints import SHIPPED
 from ..labelling import known_labels
 from ..pipeline_efr import MIN_FLIP_SCORE, EmotionFlipPipeline, emotion_labels
-from .arguments import WRITERS, add_reasoning_flags, voting_options
+from .arguments import add_reasoning_flags, voting_options
+from .output import WRITERS
 
 logger = logging.getLogger(__name__)
 

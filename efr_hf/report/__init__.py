@@ -12,9 +12,10 @@ import jinja2
 
 from cept_hf.conversation import is_one_conversation
 
-from .results import checked_result, packed, valence
+from .packing import packed
+from .results import checked_result
 
-_SCRIPTS = ("elements.js", "overview.js", "conversation.js", "main.js")
+_SCRIPTS = ("elements.js", "filters.js", "overview.js", "lanes.js", "conversation.js", "main.js")
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,17 +31,13 @@ class Report:
 
 
 def render(results: Any) -> Report:
-    """The report on one whole record of a pipeline, or on several."""
+    """The report on one whole record of a pipeline, or on several. A record with no `summary` gets one."""
     records = [checked_result(record) for record in ([results] if is_one_conversation(results) else results)]
-    conversations = [packed(record) for record in records]
-    labels = {turn["label"] for c in conversations for turn in c["turns"] if turn["label"]}
-    labels |= {flip[end] for c in conversations for flip in c["flips"] for end in ("from", "to")}
-    ordered = sorted(labels, key=lambda label: (valence(label), label != "neutral", label))
     script = "\n".join(map(_asset, _SCRIPTS))
     page = jinja2.Environment(autoescape=True).from_string(_asset("page.html"))
     return Report(
         page.render(
-            data={"conversations": conversations, "labels": [[label, valence(label)] for label in ordered]},
+            data=packed(records),
             emotion_models=_models(records, "emotions"),
             trigger_models=_models(records, "triggers"),
             style=_asset("style.css"),

@@ -1,23 +1,45 @@
 "use strict";
-// Users' text reaches the page only as text nodes, through `element`.
+// The data, and the small parts that both views are built of. Users' text reaches the page only as text nodes.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
-const VALENCE = new Map(DATA.labels);
-const LABELS = [...VALENCE.keys()];
+const LABELS = new Map(DATA.labels.map((label) => [label.key, label]));
+const NOBODY = { key: "", name: "Unknown", peak: null }; // of a blank turn with no speaker
 
-// Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-const COLOURS = new Map([
-  ["anger", "#d55e00"], ["disgust", "#009e73"], ["fear", "#cc79a7"], ["joy", "#f0c419"],
-  ["sadness", "#0072b2"], ["surprise", "#56b4e9"], ["neutral", "#9aa3ad"],
-]);
-const SPARE = [...[...COLOURS].filter(([label]) => !VALENCE.has(label) && label !== "neutral").map(([, colour]) => colour),
-  "#882255", "#999933", "#7a68c9"];
-LABELS.filter((label) => !COLOURS.has(label)).forEach((label, i) => COLOURS.set(label, SPARE[i % SPARE.length]));
+for (const [rank, conversation] of DATA.conversations.entries()) {
+  conversation.rank = rank;
+  conversation.at = new Map(conversation.turns.map((turn) => [turn.index, turn]));
+  for (const turn of conversation.turns) turn.speaker = conversation.speakers[turn.speaker] ?? NOBODY;
+  for (const flip of conversation.flips) conversation.at.get(flip.index).flip = flip;
+}
+
+// Reds, purples and browns are unpleasant, and greens pleasant. A bar's side of the line says the same without colour.
+const PALETTES = {
+  unpleasant: ["#d6381e", "#96591e", "#cc5fa0", "#7a5cc4", "#ee8a2b", "#96204f"],
+  pleasant: ["#1d9a62", "#12a0a0", "#74a82e", "#2c6e49"],
+  mixed: ["#4aa8e0", "#2f6fc0"],
+  neutral: ["#9aa3ad"],
+};
+const USUAL_COLOURS = new Map([["anger", 0], ["disgust", 1], ["fear", 2], ["sadness", 3], ["joy", 0], ["surprise", 0]]);
+for (const [valence, palette] of Object.entries(PALETTES)) {
+  const own = DATA.labels.filter((label) => label.valence === valence);
+  const taken = new Set(own.map((label) => USUAL_COLOURS.get(label.key)));
+  const free = palette.filter((_, place) => !taken.has(place));
+  let next = 0;
+  for (const label of own) label.colour = palette[USUAL_COLOURS.get(label.key)] ?? free[next++ % free.length];
+}
+
+const OUTCOMES = new Map([["upset", "▼"], ["recovered", "↗"], ["calm", "–"], ["pleased", "▲"]]);
+const NOT_SOUGHT = "not looked for";
 
 const byId = (id) => document.getElementById(id);
-const percent = (share) => `${Math.round(100 * share)}%`;
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const speakerKey = (turn) => turn.speaker.toLowerCase();
+const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+const figure = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+const valenceOf = (key) => (key ? LABELS.get(key).valence ?? "unrated" : "neutral");
+const colourStyle = (key) => `--colour:${LABELS.get(key)?.colour ?? PALETTES.neutral[0]}`;
+// Right-to-left text must not swap places with what stands beside it: `isolated` as a node, `isolatedText` in a string.
+const isolated = (text) => element("bdi", {}, text);
+const isolatedText = (text) => `\u2068${text}\u2069`;
 
 function element(tag, properties = {}, ...children) {
   const node = document.createElement(tag);
@@ -25,30 +47,56 @@ function element(tag, properties = {}, ...children) {
     if (name.startsWith("on")) node[name] = value;
     else node.setAttribute(name, value);
   }
-  for (const child of children.flat()) if (child !== null && child !== false && child !== "") node.append(child);
-  return node;
+  return fill(node, children);
 }
 
 function fill(node, children) {
   node.replaceChildren();
-  for (const child of children) node.append(child);
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  return node;
 }
 
-function chip(label) {
-  return element("span", { class: `chip${label === "neutral" ? " quiet" : ""}`, style: `--colour:${COLOURS.get(label)}` }, label);
+function note(...content) {
+  return element("span", { class: "note" }, content);
 }
 
-// Its place above or below the line says what its colour says.
-function bar(label) {
-  const place = label === "neutral" || !label ? "flat" : ["down", "middle", "up"][VALENCE.get(label) + 1];
-  return element("i", { class: `bar ${place}`, style: `--colour:${COLOURS.get(label || "neutral")}` });
+function chip(key) {
+  return element("bdi", { class: `chip ${valenceOf(key)}`, style: colourStyle(key) }, LABELS.get(key).name);
 }
 
-function turnsBySpeaker(turns) {
+function bar(key) {
+  return element("i", { class: `bar ${valenceOf(key)}`, style: colourStyle(key) });
+}
+
+function outcomeBadge(outcome) {
+  return element("b", { class: `outcome ${outcome}`, "data-sign": OUTCOMES.get(outcome) }, outcome);
+}
+
+function quote(turn) {
+  return [isolated(turn.speaker.name), ": ", isolated(turn.text.length > 240 ? `${turn.text.slice(0, 240)}…` : turn.text)];
+}
+
+// Why a flip or a peak came about, in its triggers' own words.
+function causes(conversation, { index, triggers }) {
+  const line = (...content) => element("span", { class: "cause" }, "↳ ", content);
+  if (!triggers?.length) return [line(triggers ? "No trigger found" : `Triggers ${NOT_SOUGHT}`)];
+  return triggers.map((trigger) => {
+    const turn = conversation.at.get(trigger.index);
+    return trigger.index === index ? line("Told in this turn itself") : line(`#${trigger.index} `, turn && quote(turn));
+  });
+}
+
+function groupedBy(items, keyOf) {
   const groups = new Map();
-  for (const turn of turns) {
-    if (!groups.has(speakerKey(turn))) groups.set(speakerKey(turn), []);
-    groups.get(speakerKey(turn)).push(turn);
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
   }
   return groups;
+}
+
+// At most `count` stretches of turns, as even as can be.
+function stretches(turns, count) {
+  return [...groupedBy(turns.keys(), (place) => Math.floor((place * Math.min(count, turns.length)) / turns.length)).values()]
+    .map((places) => places.map((place) => turns[place]));
 }

@@ -1,17 +1,13 @@
-"""Checking saved results, and packing them for the page."""
+"""Checking saved results, and telling what they do not hold."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from cept_hf.conversation import InputError, checked_turns, is_record, name_key
+from cept_hf.conversation import InputError, Turn, checked_turns, is_record, name_key
 from cept_hf.label_words import label_key
-from cept_hf.readers.columns import NAMES, column_named
 
-_UNPLEASANT = set(
-    "anger annoyance annoyed anxious confused contempt disappointed disappointment disgust dissatisfied fear "
-    "frustrated negative sadness unhappy upset worried".split()
-)
-_PLEASANT = set("excited grateful joy peaceful pleased positive relieved satisfied".split())
+from ..flips import name_keys, with_previous
+from ..summary import OUTCOMES, SPEAKERS_KEY, has_summary
 
 
 def checked_result(record: Any) -> dict[str, Any]:
@@ -19,59 +15,75 @@ def checked_result(record: Any) -> dict[str, Any]:
     if not is_record(record):
         raise InputError('results are whole records. Give the pipeline {"id": ..., "turns": turns}, not a bare list.')
     turns, name = checked_turns(record["turns"]), f"conversation {record.get('id')}"
-    for index, turn in enumerate(turns):
-        if "score" not in turn or not isinstance(turn["score"], int | float | None):
+    first = _first_index(turns)
+    for index, turn in enumerate(turns, first):
+        if "score" not in turn or not _is_share(turn["score"] or 0):
             raise InputError(f"{name}: turn {index} is no result. Run `efr explain FILE -o RESULTS.jsonl` first.")
-        turn.update(index=index, label=turn.get("label") or turn.get("emotion"))
-    flips = record.get("flips", [])
-    if not isinstance(flips, list) or not all(_is_flip(flip, len(turns)) for flip in flips):
+        label = turn.get("label") or turn.get("emotion")
+        turn.update(index=index, label=str(label) if label else None)
+    held, flips = range(first, first + len(turns)), record.get("flips", [])
+    if not isinstance(flips, list) or not all(_is_flip(flip, held) for flip in flips):
         raise InputError(f"{name}: its flips do not fit its turns. Run `efr explain` on it again.")
+    if has_summary(record) and not _fits(record["summary"], turns, held):
+        raise InputError(f"{name}: its summary does not fit its turns. Run `efr explain` on it again.")
     return {"id": None, **record, "turns": turns}
 
 
-def _is_flip(flip: Any, turns: int) -> bool:
+def _first_index(turns: list[Turn]) -> int:
+    """Results made with `last` start after turn 0."""
+    indices = [turn.get("index") for turn in turns]
+    first = indices[0] if indices and isinstance(indices[0], int) else 0
+    return first if first > 0 and indices == list(range(first, first + len(turns))) else 0
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 1
+
+
+def _are_triggers(triggers: Any, held: range) -> bool:
+    return all(trigger["index"] in range(held.stop) and _is_share(trigger["score"]) for trigger in triggers)
+
+
+def _is_flip(flip: Any, held: range) -> bool:
     try:
-        indices = [flip["index"], flip["previous_index"], *(trigger["index"] for trigger in flip["triggers"])]
-        scored = all(0 <= trigger["score"] <= 1 for trigger in flip["triggers"])
-        return scored and {"label", "previous_label"} <= flip.keys() and all(i in range(turns) for i in indices)
+        placed = flip["index"] in held and flip["previous_index"] in range(held.stop)
+        named = isinstance(flip["label"], str) and isinstance(flip["previous_label"], str)
+        return placed and named and _are_triggers(flip["triggers"], held)
     except (KeyError, TypeError):
         return False
 
 
-def valence(label: str) -> int:
-    return (label in _PLEASANT) - (label in _UNPLEASANT)
+def _fits(summary: list[Any], turns: list[Turn], held: range) -> bool:
+    try:
+        listed = {name_key(entry["speaker"]) for entry in summary}
+        speakers = {name_key(turn["speaker"]) for turn in turns}
+        peaks = [entry["peak"] for entry in summary if entry["peak"]]
+        return (
+            (not summary or speakers - {""} <= listed <= speakers)
+            and all(entry["outcome"] in OUTCOMES and _is_share(entry["concern"]) for entry in summary)
+            and all(peak["index"] in held and _are_triggers(peak["triggers"] or (), held) for peak in peaks)
+        )
+    except (AttributeError, KeyError, TypeError):
+        return False
 
 
-def packed(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Only what the page shows: other columns of the input stay out of a file that gets passed on."""
-    spellings: dict[str, str] = {}
-    return {
-        "id": str(record["id"]) + (f" ({record['source']})" if "source" in record else ""),
-        "turns": [
-            {
-                "speaker": spellings.setdefault(name_key(turn["speaker"]), turn["speaker"] or "Unknown"),
-                "text": turn["text"],
-                "label": turn["label"] and label_key(str(turn["label"])),
-                "score": turn["score"] and round(turn["score"], 2),
-                "time": _time(turn),
-            }
-            for turn in record["turns"]
-        ],
-        "flips": [
-            {
-                "index": flip["index"],
-                "from": label_key(str(flip["previous_label"])),
-                "to": label_key(str(flip["label"])),
-                "triggers": [{"index": x["index"], "score": round(x["score"], 2)} for x in flip["triggers"]],
-            }
-            for flip in record.get("flips", [])
-        ],
+def unsought_speakers(record: Mapping[str, Any]) -> set[str]:
+    """The `name_key` of each speaker whose flips were not looked for."""
+    turns = record["turns"]
+    speakers = {name_key(turn["speaker"]) for turn in turns}
+    if "flips" not in record:
+        return speakers
+    if has_summary(record):
+        return speakers - (name_keys(record.get(SPEAKERS_KEY)) or speakers)
+    # Results without a summary do not say, but the labels show who has flips.
+    labels = [label_key(turn["label"] or "") for turn in turns]
+    changed = [now for now, before in with_previous(turns) if before is not None and labels[now] != labels[before]]
+    return {name_key(turns[place]["speaker"]) for place in changed} - {
+        name_key(turn_at(record, flip["index"])["speaker"]) for flip in record["flips"]
     }
 
 
-def _time(turn: Mapping[str, Any]) -> str:
-    time = turn.get(column_named(turn, NAMES["time"]) or "")
-    if isinstance(time, int | float) and 0 <= time < 360_000:  # seconds into a recording
-        hours, minutes, seconds = int(time // 3600), int(time // 60 % 60), int(time % 60)
-        return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
-    return "" if time is None else str(time)
+def turn_at(record: Mapping[str, Any], index: int) -> Turn:
+    """The turn with that index, or a blank one if it is before those that the record holds."""
+    place = index - record["turns"][0]["index"]
+    return record["turns"][place] if place >= 0 else {"index": index, "speaker": None, "text": ""}
