@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from ..checkpoints import SHIPPED
 from ..conversation import Conversation
 from ..processing_cept import CeptProcessor
-from ..readers import InputFile, ReadOptions, Rejected, input_files, read_file
+from ..readers import Rejected, input_files, readings
+from ..readers.files import Reading
 from ..writers.terminal import printable
 from .arguments import add_live_flag, add_reading_flags, live_options, read_options
 from .dispatch import FAILED
@@ -24,29 +25,34 @@ def run(argv: Sequence[str]) -> int:
     args = parser.parse_args(argv)
     files = input_files(args.files)
     processor = CeptProcessor.from_pretrained(SHIPPED.resolve(args.model), **live_options(args))
-    problems = [_describe(file, read_options(args), processor) for file in files]
+    problems = [_describe(reading, processor) for reading in readings(files, read_options(args))]
     return FAILED if any(problems) else 0
 
 
-def _describe(file: InputFile, options: ReadOptions, processor: CeptProcessor) -> list[str]:
-    notes: dict[str, str] = {}
+def _describe(reading: Reading, processor: CeptProcessor) -> list[str]:
+    file, account, items = reading
     first: Conversation | None = None
     conversations, speakers, labels, problems = 0, Counter[str](), Counter[str](), []
-    for item in read_file(file, options, notes):
+    for item in items:
         if isinstance(item, Rejected):
             problems.append(item.message)
             continue
         first, conversations = first or item, conversations + 1
         speakers.update(turn["speaker"] or "(none)" for turn in item["turns"])
         labels.update(turn["emotion"] for turn in item["turns"] if turn.get("emotion"))
-    facts = {"file": file.path, **notes, "conversations": conversations, "turns": speakers.total()}
-    facts |= {"speakers": _counted(speakers), "labels": _counted(labels)}
+    facts = {"file": file.path, **account.notes, "conversations": conversations, "turns": speakers.total()}
+    facts |= {"speakers": _counted(speakers), "labels": _counted(labels), "left out": _counted(account.reasons)}
     if first:
         prompts = processor.prompts(first["turns"], processor.future_turns)
         facts["prompt"] = processor.show(prompts[0])
         facts["prompts"] = f"{len(prompts)} for conversation {first['id']}; the first is shown"
-    for name, value in [*facts.items(), *(("problem", problem) for problem in problems[:_LISTED])]:
+    for name, value in facts.items():
         print(f"{name + ':':15}{printable(value)}")
+        if name == "left out":
+            for line in account.left_out:
+                print(f"{'':15}{printable(f'{line.place} ({line.reason}): {line.text}')}")
+    for problem in problems[:_LISTED]:
+        print(f"{'problem:':15}{printable(problem)}")
     return problems
 
 

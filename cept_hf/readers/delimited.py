@@ -1,16 +1,14 @@
 """CSV and TSV, whatever their separator."""
 
-import contextlib
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TextIO
 
 from ..conversation import MAX_TURN_CHARACTERS, InputError
 from .options import ReadOptions
-from .source import Item, Source
+from .source import Item, Source, decoded
 from .table import HEADER_SEARCH_ROWS, header_match, read_grid
 
 _SEPARATORS = ",;\t|"
@@ -41,31 +39,36 @@ def _separator(text: str, options: ReadOptions) -> str:
 
 
 def read(source: Source) -> Iterator[Item]:
-    text = source.text()
-    separator = _separator(text, source.options)
+    text = source.loaded()
+    separator = _separator(text.read(200_000).lstrip("\ufeff"), source.options)
     source.notes["separator"] = repr(separator)
-    yield from read_grid(source, _tab_grid(text) if separator == "\t" else _grid(text, separator, csv.QUOTE_MINIMAL))
+    quoted = separator != "\t" or _has_quoting(text)
+    yield from read_grid(source, _grid(text, separator, csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE))
 
 
-def _tab_grid(text: str) -> list[tuple[int, list[str]]]:
-    """TSV often has no quoting. A quote is just text where taking it for one fails, or swallows whole rows."""
-    with contextlib.suppress(InputError):
-        grid = _grid(text, "\t", csv.QUOTE_MINIMAL)
-        if not any("\t" in cell.partition("\n")[2] for _, cells in grid for cell in cells):
-            return grid
-    return _grid(text, "\t", csv.QUOTE_NONE)
+def _has_quoting(tsv: TextIO) -> bool:
+    """TSV often has none. A quote is just text where taking it for one fails, or swallows whole rows."""
+    tsv.seek(0)
+    if not any('"' in part for part in iter(lambda: tsv.read(1 << 20), "")):
+        return False
+    try:
+        cells = (cell for _, cells in _grid(tsv, "\t", csv.QUOTE_MINIMAL) for cell in cells)
+        return not any("\t" in cell.partition("\n")[2] for cell in cells)
+    except InputError:
+        return False
 
 
-def _grid(text: str, separator: str, quoting: Literal[0, 3]) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-    grid, line = [], 1
+def _grid(text: TextIO, separator: str, quoting: Literal[0, 3]) -> Iterator[tuple[int, list[str]]]:
+    text.seek(0)
+    lines = (decoded(line, number) for number, line in enumerate(text, 1))
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    line = 1
     try:
         for cells in reader:
-            grid.append((line, [_GUARDED_FORMULA.sub("", cell.strip()) for cell in cells]))
+            yield line, [_GUARDED_FORMULA.sub("", cell.strip()) for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f'line {line}: {error}. Close each quoted cell, write a quote inside one as "", and keep a turn under '
             f"the limit of {MAX_TURN_CHARACTERS:,} characters."
         ) from None
-    return grid

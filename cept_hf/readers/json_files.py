@@ -1,32 +1,21 @@
 """JSON and JSON Lines."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from ..conversation import MAX_NESTING, InputError
-from .records import holds_a_table, is_conversation, read_conversation, read_records, turn_list_key
-from .source import ENCODING_ADVICE, Item, Source
-
-_UNDECODED = re.compile("[\udc80-\udcff]")
+from .records import read_records, read_value
+from .source import Item, Source, decoded
 
 
 def read_json(source: Source) -> Iterator[Item]:
-    value = _parse(source.text(), first_line=1)
-    key = turn_list_key(value)
-    items = value[key] if key else value
-    if isinstance(items, list) and items and (not key or is_conversation(items[0])):
-        yield from read_records(source, ((f"item {number}", item) for number, item in enumerate(items, 1)))
-    elif is_conversation(value) and not holds_a_table(value, source.options):
-        yield read_conversation(source, value, source.default_id, "")
-    else:
-        yield from read_records(source, [("line 1", value)])
+    yield from read_value(source, _parse(decoded(source.loaded().read()), first_line=1))
 
 
 def read_json_lines(source: Source) -> Iterator[Item]:
-    values = ((f"line {number}", _line(source, number, line)) for number, line in source.lines() if line.strip())
-    yield from read_records(source, values)
+    lines = ((number, line) for number, line in source.streamed_lines() if line.lstrip("\ufeff").strip())
+    yield from read_records(source, ((f"line {number}", _line(source, number, line)) for number, line in lines))
 
 
 def has_a_value_a_line(opening: str) -> bool:
@@ -36,9 +25,7 @@ def has_a_value_a_line(opening: str) -> bool:
 
 def _line(source: Source, number: int, line: str) -> Any:
     try:
-        if _UNDECODED.search(line):
-            raise InputError(f"line {number} is in another encoding than the file's start. {ENCODING_ADVICE}")
-        return _parse(line.rstrip(), number)
+        return _parse(decoded(line, number).rstrip(), number)
     except InputError as error:
         return source.reject(error, line.rstrip("\n"))
 

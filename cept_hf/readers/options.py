@@ -1,8 +1,9 @@
 """What a user can tell the readers."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 from ..conversation import InputError
 
@@ -13,6 +14,8 @@ def _option(text: str) -> Any:
 
 @dataclass
 class ReadOptions:
+    """How to read input. Each field is a keyword of `read_conversations`, and a flag of the commands."""
+
     encoding: str | None = _option("For files that are not UTF-8, UTF-16 or Windows-1252.")
     input_format: str | None = _option("Read files as this format, whatever their names: csv, jsonl, txt, vtt, ...")
     text_column: str | None = _option("The column, or key, of the text.")
@@ -23,8 +26,11 @@ class ReadOptions:
     date_order: str | None = _option("How to read 01/02/2025: `dmy` or `mdy`.")
     sheet: str | None = _option("The sheet of a workbook.")
     label_map: list[str] | None = _option("Rename known labels: OLD=NEW ...")
+    speaker_names: list[str] | None = _option("Who speaks in a `Name: text` transcript; `none` if it names nobody.")
 
     def __post_init__(self) -> None:
+        if isinstance(self.speaker_names, str):
+            self.speaker_names = [self.speaker_names]
         if self.date_order not in (None, "dmy", "mdy"):
             raise InputError(f"--date-order is dmy or mdy, not {self.date_order!r}.")
         name_value_pairs(self.label_map, "--label-map OLD=NEW")
@@ -34,6 +40,27 @@ class ReadOptions:
             raise InputError(
                 f"--encoding {self.encoding} is unknown. Try a name such as cp1250 or shift_jis."
             ) from None
+
+    def is_none(self, option: str) -> bool:
+        """Whether the user has said that there is no such column."""
+        return (getattr(self, option) or "").lower() == "none"
+
+    def for_labelled_data(self) -> Self:
+        """With a label map, even an empty one, a `label` column holds known emotions whatever its values."""
+        return replace(self, label_map=self.label_map or [])
+
+
+def with_keywords(message: str) -> str:
+    """`message` for a Python caller: `--id-column none` becomes `id_column='none'`."""
+    flags = "|".join(option.name.replace("_", "-") for option in fields(ReadOptions))
+
+    def keyword(flag: re.Match[str]) -> str:
+        value = flag["quoted"] or (repr(flag["word"]) if flag["word"] else "")
+        return f"{flag['name'].replace('-', '_')}={value}"
+
+    return re.sub(
+        rf"--(?P<name>{flags})(?: (?P<quoted>'.*?'|\".*?\")| (?P<word>none|dmy|mdy|label)\b)?", keyword, message
+    )
 
 
 def name_value_pairs(given: Mapping[str, Any] | Sequence[str] | None, usage: str) -> dict[str, Any]:

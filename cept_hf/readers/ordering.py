@@ -11,10 +11,9 @@ from ..conversation import InputError
 from .columns import column_key, column_named
 from .options import ReadOptions
 from .rows import Row
-from .times import DAY, date_orders, has_date, in_seconds
+from .times import DAY, date_orders, has_date, in_seconds, may_be_the_clock
 
 _SEVERAL = "If another conversation starts here, name the column that tells them apart with --id-column."
-_CHOOSE = "Pass --time-column NAME to sort by time, or --time-column none to keep the rows' order."
 
 
 class Ordering:
@@ -23,11 +22,11 @@ class Ordering:
     def __init__(self, conversations: Sequence[Sequence[Row]], columns: Mapping[str, str], options: ReadOptions):
         self.conversations, self.columns, self.options = conversations, columns, options
         self.date_orders = date_orders(
-            [time for rows in conversations for time in self._times(rows)], options.date_order
+            [time for rows in conversations if "time" in columns for time in self._times(rows)], options.date_order
         )
 
     def in_order(self, rows: Sequence[Row]) -> list[Row]:
-        if (self.options.time_column or "").lower() == "none":
+        if self.options.is_none("time_column") or not self.columns.keys() & {"time", "order"}:
             return list(rows)
         if numbers := self._turn_numbers(rows):
             return [row for _, row in sorted(zip(numbers, rows), key=lambda pair: pair[0])]
@@ -79,11 +78,13 @@ class Ordering:
         return falls == {True}
 
     def _clearly_falls(self, rows: Sequence[Row], seconds: Sequence[Any]) -> bool:
-        """One fall of a clock may be noon or midnight; and bare dates say nothing of the order within a day."""
         known = [second for second in seconds if second is not None]
-        if all(map(has_date, known)):
-            return len(set(known)) == len(known) or any(second % DAY for second in known)
-        return len(set(known)) > 2 or ":" not in "".join(self._times(rows))
+        if all(map(has_date, known)):  # bare dates say nothing of the order within a day
+            ordered = len(set(known)) == len(known) or any(second % DAY for second in known)
+            return ordered and (len(set(known)) > 3 or not may_be_the_clock(self._times(rows), seconds))
+        # One fall may be noon, midnight or the new year; and a short `time` may be how long the turn took.
+        lengths = column_key(self.columns["time"]) == "time" and max(known) < 3600
+        return len(set(known)) > 2 and not lengths
 
     def _by_time(self, rows: Sequence[Row], seconds: Sequence[Any]) -> list[Row]:
         rises, falls = _rises(seconds), _rises(seconds[::-1])
@@ -91,11 +92,16 @@ class Ordering:
             return list(rows)
         if falls and (self._clearly_falls(rows, seconds) or self._newest_first):
             return list(rows)[::-1]
-        if None not in seconds and (self.options.time_column or (not falls and has_date(min(seconds)))):
+        sortable = None not in seconds
+        dated = sortable and not falls and has_date(min(seconds)) and not may_be_the_clock(self._times(rows), seconds)
+        if dated or (sortable and self.options.time_column):
             return [row for _, row in sorted(zip(seconds, rows), key=lambda pair: pair[0])]
         known = [(second, row) for second, row in zip(seconds, rows) if second is not None]
         place = next(row.place for (before, _), (after, row) in pairwise(known) if after < before)
-        raise InputError(f"{place}: the time goes back. {_SEVERAL} {_CHOOSE}")
+        sort = f"Pass --time-column {self.columns['time']!r} to sort by it" if sortable else "Fill in the missing times"
+        raise InputError(
+            f"{place}: the time goes back. {_SEVERAL} {sort}, or pass --time-column none to keep the order."
+        )
 
 
 def _rises(seconds: Sequence[float | None]) -> bool:

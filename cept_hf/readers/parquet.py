@@ -1,13 +1,12 @@
 """Parquet files, with a turn or a conversation a row."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 import pyarrow
 import pyarrow.parquet
 
 from ..conversation import InputError
+from .in_memory import plain
 from .records import read_records
 from .source import Item, Source
 
@@ -16,11 +15,6 @@ def read(source: Source) -> Iterator[Item]:
     try:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(source.content()))
         rows = (row for batch in table.iter_batches(1000) for row in batch.to_pylist())
-        yield from read_records(source, ((f"row {number}", _plain(row)) for number, row in enumerate(rows, 1)))
+        yield from read_records(source, ((f"row {number}", plain(row)) for number, row in enumerate(rows, 1)))
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"it is no Parquet file that can be read ({error}). Export it again.") from None
-
-
-def _plain(row: Any) -> Any:
-    """Dates and decimals as text, and NaN as null, as they will be in the output."""
-    return json.loads(json.dumps(row, default=str), parse_constant=lambda _: None)

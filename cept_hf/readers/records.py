@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..conversation import MAX_TURNS, InputError, check_nesting, checked_turns
-from .columns import NAMES, column_key, column_named, find_columns, required_columns
+from ..conversation import MAX_TURNS, Conversation, InputError, Turn, check_nesting, checked_turns
+from .columns import NAMES, column_key, column_named, find_columns
 from .cues import join_cues
 from .options import ReadOptions
 from .ordering import Ordering
-from .rows import Row, as_turn, as_turns, header_of, is_turn, with_predicted_labels
-from .source import Item, Rejected, Source
-from .table import read_rows
+from .rows import Row, as_turn, as_turns, columns_of, spoken_rows
+from .services import json_service, read_export
+from .source import Item, NoConversation, Rejected, Source, with_details
+from .table import check_size, read_rows
 
 _TURN_LISTS = "turns messages segments utterances conversation conversations dialogue dialog transcript data".split()
 
@@ -34,56 +35,85 @@ def holds_a_table(value: Any, options: ReadOptions) -> bool:
     return column_key(key) == "data" or "id" in find_columns(list(first), options)
 
 
+def read_value(source: Source, value: Any) -> Iterator[Item]:
+    """The conversations in a whole JSON file's value."""
+    key = turn_list_key(value)
+    items = value[key] if key else value
+    if service := json_service(value):
+        yield from read_export(source, service, value, source.default_id)
+    elif isinstance(items, list) and items and (not key or is_conversation(items[0]) or json_service(items[0])):
+        yield from read_records(source, ((f"item {number}", item) for number, item in enumerate(items, 1)))
+    elif is_conversation(value) and not holds_a_table(value, source.options):
+        yield read_conversation(source, value, source.default_id, "")
+    else:
+        yield from read_records(source, [("line 1", value)])
+
+
 def read_records(source: Source, records: Iterable[tuple[str, Any]]) -> Iterator[Item]:
     """Placed values, each a conversation or a turn. Conversations stream; turns are gathered into a table."""
     rows: list[Row] = []
-    streamed = False
+    streamed, text_key = False, None
     for place, value in records:
         if isinstance(value, Rejected):
             yield value
-        elif holds_a_table(value, source.options):
-            streamed = True
-            turns = enumerate(value[turn_list_key(value)])
-            try:
-                yield from read_records(source, ((f"{place}, turn {index}", turn) for index, turn in turns))
-            except InputError as error:
-                yield source.reject(error, value)
-        elif is_conversation(value):
+        elif (not rows and json_service(value)) or is_conversation(value):
             streamed = True
             try:
-                yield read_conversation(source, value, f"{source.default_id}:{place.split()[-1]}", place)
+                yield from _conversations_in(source, value, place)
             except InputError as error:
                 yield source.reject(error, value)
-        elif not streamed and isinstance(value, Mapping) and "text" in find_columns(list(value), source.options):
-            rows.append(Row(place, dict(value)))
-            if (key := find_columns(list(rows[0].cells), source.options)["text"]) not in value:
-                raise InputError(f'{place} has no "{key}", as {rows[0].place} has. Use one key for the text.')
+        elif not streamed and _is_turn(value, text_key, source.options):
+            text_key = text_key or find_columns(list(value), source.options)["text"]
+            if text_key not in value and "role" not in value:
+                raise InputError(f'{place} has no "{text_key}", as {rows[0].place} has. Use one key for the text.')
+            rows.append(Row(place, value))
+            check_size(rows, source.options)
         else:
             found = (
                 f"the keys {', '.join(map(repr, list(value)[:20]))}" if isinstance(value, Mapping) else repr(value)[:60]
             )
             wanted = '"turns"' if streamed else '"turns", or a turn with "text" (--text-column names another key)'
-            yield source.reject(f"{place}: found {found}, not a conversation with {wanted}.", value)
+            yield source.reject(NoConversation(f"{place}: found {found}, not a conversation with {wanted}."), value)
     if rows:
-        yield from read_rows(source, rows)
+        yield from read_rows(source, rows, messages=True)
 
 
-def read_conversation(source: Source, value: Any, default_id: str, place: str) -> Any:
+def _is_turn(value: Any, text_key: str | None, options: ReadOptions) -> bool:
+    if not isinstance(value, Mapping):
+        return False
+    return bool(text_key and (text_key in value or "role" in value)) or "text" in find_columns(list(value), options)
+
+
+def _conversations_in(source: Source, value: Any, place: str) -> Iterator[Item]:
+    default_id = f"{source.default_id}:{place.split()[-1]}"
+    if service := json_service(value):
+        yield from read_export(source, service, value, default_id)
+    elif holds_a_table(value, source.options):
+        turns = enumerate(value[turn_list_key(value)])
+        yield from read_records(source, ((f"{place}, turn {index}", turn) for index, turn in turns))
+    else:
+        yield read_conversation(source, value, default_id, place)
+
+
+def read_conversation(source: Source, value: Any, default_id: str, place: str) -> Conversation:
+    key = turn_list_key(value)
+    record = dict(value) if key else {}
+    values = record.pop(key) if key else value
     try:
-        check_nesting(value, "the record")
-        key = turn_list_key(value)
-        record = dict(value) if key else {}
-        turns = _turns(source, record.pop(key) if key else value, column_key(key))
+        check_nesting(record, "the record")
+        turns = _turns(source, values, column_key(key), f"{place}: " if place else "")
         named = source.options.id_column
         id_key = column_named(record, [column_key(named)] if named else ["id", *NAMES["id"]])
         conversation_id = record.pop(id_key) if id_key else None
-        extras = {} if column_key(key) == "segments" else {k: v for k, v in record.items() if k not in ("id", "turns")}
-        return source.conversation(turns, default_id if conversation_id is None else conversation_id) | extras
+        conversation = source.conversation(turns, default_id if conversation_id is None else conversation_id)
+        return with_details(conversation, {} if column_key(key) == "segments" else record)
     except InputError as error:
-        raise InputError(f"{place}: {error}" if place else str(error)) from None
+        if place and not str(error).startswith(place):
+            error.args = (f"{place}: {error}",)
+        raise
 
 
-def _turns(source: Source, values: Any, kind: str) -> Any:
+def _turns(source: Source, values: Any, kind: str, prefix: str) -> list[Turn]:
     if (
         not isinstance(values, list)
         or not 0 < len(values) <= MAX_TURNS
@@ -91,9 +121,8 @@ def _turns(source: Source, values: Any, kind: str) -> Any:
     ):
         return checked_turns(values)  # which says what is wrong
     options = source.options
-    rows = [Row(f"turn {index}", dict(value)) for index, value in enumerate(values)]
-    columns = required_columns(header_of(rows), options, roles=("text", "speaker"))
-    columns = with_predicted_labels(columns, rows, options)
+    rows = [Row(f"{prefix}turn {index}", value) for index, value in enumerate(values)]
+    columns = columns_of(source, rows, required=("text", "speaker"))
     columns.pop("id", None)
     source.notes["columns"] = ", ".join(f"{role} = {column}" for role, column in columns.items())
     for row in rows:
@@ -101,7 +130,8 @@ def _turns(source: Source, values: Any, kind: str) -> Any:
             raise InputError(f'{row.place} has no "{columns["text"]}". Add it.')
     if kind == "segments":
         return join_cues(as_turn(row, columns, options) for row in rows)
-    if kind == "turns":  # our own shape is taken as it is: results must line up with it
+    if kind == "turns" and column_key(columns["text"]) != "content":  # results must line up with our own shape
         return [as_turn(row, columns, options) for row in rows]
-    kept = [row for row in rows if is_turn(row, columns)]
-    return kept and as_turns(rows, Ordering([kept], columns, options).in_order(kept), columns, options)
+    if not (kept := spoken_rows(source, rows, columns, messages=True)):
+        raise InputError("it holds no turns: system, developer and tool messages are none. Add a user's message.")
+    return as_turns(rows, Ordering([kept], columns, options).in_order(kept), columns, options)

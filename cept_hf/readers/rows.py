@@ -1,73 +1,114 @@
 """From rows with named columns to turns. Tables and JSON both come through here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..conversation import InputError, Turn, checked_turn
-from ..label_words import mapped_label
-from .columns import column_key, column_named
+from ..label_words import LABEL_WORDS, label_key, mapped_label
+from .columns import NAMES, column_key, column_named, required_columns
 from .options import ReadOptions, name_value_pairs
 from .placeholders import is_placeholder
+from .source import Source
 
-_MACHINE_ROLES = {"system", "tool", "function"}
+BY_MACHINE = "system or tool message"
+
+_MACHINE_ROLES = {"system", "developer", "tool", "function"}
+_KEPT_BY_ROLE = ("emotion", "triggers", "label", "score", "role")
 
 
 class Row(NamedTuple):
     place: str
-    cells: dict[str, Any]
+    cells: Mapping[str, Any]
     surplus: tuple[Any, ...] = ()  # cells beyond the header
 
     def text(self, column: str | None) -> str:
         value = self.cells.get(column or "")
-        return "" if value is None else str(value).strip()
+        return "" if value is None or value != value else str(value).strip()
 
 
 def header_of(rows: Sequence[Row]) -> list[str]:
     return list({column: None for row in rows for column in row.cells})
 
 
-def with_predicted_labels(columns: dict[str, str], rows: Sequence[Row], options: ReadOptions) -> dict[str, str]:
-    """A `label` beside a `score` that is a probability is a prediction, not a known emotion."""
-    header = header_of(rows)
+def columns_of(source: Source, rows: Sequence[Row], required: Iterable[str] = NAMES) -> dict[str, str]:
+    """The column for each role, by its name and, for `label`, by what it holds."""
+    options, header = source.options, header_of(rows)
+    columns = required_columns(header, options, required)
     label, score = column_named(header, ["label"]), column_named(header, ["score"])
-    if not label or not score or column_key(options.emotion_column) == "label":
+    if not label or column_key(options.emotion_column) == "label":
         return columns
+    others = {role: column for role, column in columns.items() if column != label}
+    if score and _are_predictions(rows, score, or_empty=columns.get("emotion") != label):
+        return others | {"label": label, "score": score}
+    if columns.get("emotion") != label or options.label_map is not None:
+        return columns
+    labels = [label_key(row.text(label)) for row in rows if row.text(label)]
+    if 2 * sum(label in LABEL_WORDS for label in labels) >= len(labels):
+        return columns
+    source.notes["note"] = (
+        f"the column {label!r} holds no usual emotions. If they are yours, use --emotion-column label."
+    )
+    return others
+
+
+def _are_predictions(rows: Sequence[Row], score: str, or_empty: bool) -> bool:
     try:
         scores = [value for row in rows if (value := _score(row, score)) is not None]
     except ValueError:
-        return columns
-    if not all(0 <= value <= 1 for value in scores) or (not scores and columns.get("emotion") == label):
-        return columns
-    return {role: column for role, column in columns.items() if column != label} | {"label": label, "score": score}
+        return False
+    return all(0 <= value <= 1 for value in scores) if scores else or_empty
 
 
 def _score(row: Row, column: str) -> float | None:
     return float(row.text(column).replace(",", ".")) if row.text(column) else None
 
 
-def is_turn(row: Row, columns: Mapping[str, str]) -> bool:
-    text, speaker = row.text(columns["text"]), row.text(columns.get("speaker"))
-    role_column = column_named(row.cells, ["role"])
-    role, content = row.text(role_column).lower(), row.cells.get(columns["text"])
-    # Beside people's names, a role is a job title, unless this is a chat API's log.
-    named = bool(speaker) and columns["speaker"] != role_column
+def spoken_rows(source: Source, rows: Sequence[Row], columns: Mapping[str, str], messages: bool) -> list[Row]:
+    """The rows that are turns; the others are left out. `messages` says that they are JSON, and not a table."""
     from_api = column_key(columns["text"]) == "content"
-    by_machine = (role in _MACHINE_ROLES and (from_api or not named)) or (
-        role == "developer" and from_api and not named
-    )
-    only_a_call = not content and ("tool_calls" in row.cells or "function_call" in row.cells)
-    no_text_part = isinstance(content, list) and not _text_parts(content)
-    return bool(text or speaker or role) and not (by_machine or only_a_call or no_text_part or is_placeholder(text))
+    machines = _MACHINE_ROLES if from_api else _MACHINE_ROLES - {"developer"}
+    if not (from_api and messages) and _system_is_a_speaker(rows, columns):
+        machines = machines - {"system"}
+    kept = []
+    for row in rows:
+        content, role = row.cells.get(columns["text"]), row.text(columns.get("role")).lower()
+        text = _text_of(content) if isinstance(content, list) else row.text(columns["text"])
+        name = row.text(columns.get("speaker"))
+        # Beside people's names, a role is a job title, unless this is a chat API's log.
+        by_machine = role in machines and (not name or (from_api and (messages or role != "developer")))
+        if by_machine or (not text and (row.cells.get("tool_calls") or row.cells.get("function_call"))):
+            source.leave_out(row.place, BY_MACHINE, text)
+        elif not text and (isinstance(content, list) or not (name or role)):
+            source.leave_out(row.place, "no text", " ".join(map(row.text, row.cells)))
+        elif is_placeholder(text):
+            source.leave_out(row.place, "placeholder", " ".join(map(row.text, row.cells)))
+        else:
+            kept.append(row)
+    return kept
+
+
+def _system_is_a_speaker(rows: Sequence[Row], columns: Mapping[str, str]) -> bool:
+    """In dialogue data sets `system` is what answers the user. Where there is an answerer, it writes prompts."""
+    said = [(row.text(columns.get("id")), row.text(columns.get("role")).lower()) for row in rows]
+    others = {role for _, role in said} - _MACHINE_ROLES - {""}
+    answers = any(a[0] == b[0] and a[1] in others and b[1] == "system" for a, b in pairwise(said))
+    greets = column_key(columns["text"]) != "content"
+    return len(others) == 1 and others != {"assistant"} and (answers or greets)
 
 
 def as_turns(given: Sequence[Row], kept: Sequence[Row], columns: Mapping[str, str], options: ReadOptions) -> list[Turn]:
-    """The turns of the rows that were `kept`, in their new order."""
-    marked = [row for row in kept if row.text(columns.get("triggers")).lower() not in ("", "none", "[]")]
+    """One conversation's turns, from the rows that were `kept`, in their new order."""
+    marked = "triggers" in columns and any(r.text(columns["triggers"]).lower() not in ("", "none", "[]") for r in kept)
     if marked and (moved := next((old for old, new in zip(given, kept) if old is not new), None)):
         raise InputError(
             f"{moved.place} is no turn or is out of order, so the indices in {columns['triggers']!r} could mean other "
             "turns than intended. Keep only turns, in the order spoken, and count them from 0."
         )
+    if "role" in columns and "speaker" in columns and not options.speaker_column:
+        names, roles = ({row.text(columns[role]) for row in kept} for role in ("speaker", "role"))
+        if len(names) == 1 < len(roles - {""}):  # one name for both sides is that of the call, or of its customer
+            columns = {role: column for role, column in columns.items() if role != "speaker"}
     return [as_turn(row, columns, options) for row in kept]
 
 
@@ -75,12 +116,12 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
     """The columns that have a role get its name; the others pass through."""
     text = row.cells.get(columns["text"])
     speaker = row.cells.get(columns.get("speaker", ""))
-    if speaker in (None, "") and not options.speaker_column:
-        speaker = row.cells.get(column_named(row.cells, ["role"]) or "")
+    if not row.text(columns.get("speaker")) and not options.speaker_column:
+        speaker = row.cells.get(columns.get("role", ""))
     if isinstance(speaker, Mapping):
         speaker = speaker.get("name") or speaker.get("id") or speaker
-    turn = {"speaker": speaker, "text": "\n".join(_text_parts(text)) if isinstance(text, list) else text}
-    roles = {columns[role]: role for role in ("emotion", "triggers", "label", "score") if role in columns}
+    turn = {"speaker": speaker, "text": _text_of(text) if isinstance(text, list) else text}
+    roles = {columns[role]: role for role in _KEPT_BY_ROLE if role in columns}
     for column, value in row.cells.items():
         if column in roles:
             turn[roles[column]] = value
@@ -94,6 +135,7 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
     return turn
 
 
-def _text_parts(content: list[Any]) -> list[str]:
+def _text_of(content: list[Any]) -> str:
+    """The parts of a message that are text, and not pictures or tool calls."""
     parts = [part.get("text") if isinstance(part, Mapping) else part for part in content]
-    return [part for part in parts if isinstance(part, str)]
+    return "\n".join(part for part in parts if isinstance(part, str))

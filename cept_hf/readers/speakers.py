@@ -3,54 +3,100 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
-_NAMED = re.compile(
+_LABEL = re.compile(
     r"(?:\[(?P<bracketed>[^\[\]]{1,60})\]|\*{0,2}(?P<name>[^\s:：*\"“][^:：!?\"“*]{0,59}?)\*{0,2})"
-    r" ?[:：](?:\*\*)?(?!//)(?P<space>\s*)(?P<text>.*)",
+    r" ?[:：](?:\*\*)?(?P<text>.*)",
     re.DOTALL,
 )
-_ZOOM_CHAT = re.compile(r"From +(.+?) +[Tt]o .+")
+_NO_LABEL = re.compile(r"[^:]{0,60}(?:\d:\d\d|://|:-?[()DP|](?:\s|$))")  # a time, an address or a smiley
+_REMARK = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
+_DATA = re.compile(r"(?=.*[\d@])(?:(?:[A-Z]+|\S*[\d@]\S*|\W)(?:\s+|$))++(?<![.?!])")  # 555 0100, DE 89, jo@example.com
 # Words of a sentence that runs into a colon, and of the fields that people paste or dictate.
 _NOT_IN_NAMES = set(
     "about address amount answer are as at but code date details edit email error example for fyi here i if is it "
-    "it's like link look message my nb note number on order our problem ps question re read reads reason reference "
-    "said says see so status subject that these thing this time to total update url warning was we what with you "
-    "your".split()
+    "it's like link look message my name nb note number on order our problem ps question re read reads reason "
+    "reference said says see so status subject that these thing this time to total update url warning was we what "
+    "with you your".split()
 )
 
 
-def split_speakers(lines: Sequence[str]) -> list[tuple[str | None, str]]:
-    """Each line's speaker, or None, and its text.
+class Label(NamedTuple):
+    """What stands before a line's colon, which may be its speaker, and what follows."""
 
-    What stands before the colon is a speaker if it is short and reads like a name. A single word, such as
-    `Question`, is one whatever it means if it opens the text or starts a third of the lines.
+    name: str
+    text: str
+    keys: dict[str, str]  # for the turn: its times, or a remark
+    glued: bool = False  # no space follows the colon
+
+
+def label_of(line: str, given: Sequence[str] | None) -> Label | None:
+    """`given` are the speakers' names, where the user has said. Each may follow a number or time of any form."""
+    if given:
+        names = "|".join(map(re.escape, given))
+        pattern = rf"(.{{0,60}}?\d.{{0,20}}?)??\W{{0,3}}(?<!\w)({names})(?: ?\((.{{1,60}}?)\))?[\]* ]{{0,3}}[:：](.*)"
+        if not (match := re.fullmatch(pattern, line, re.IGNORECASE)):
+            return None
+        keys = {key: value for key, value in [("prefix", match[1]), ("remark", match[3])] if value}
+        return Label(match[2], match[4].strip(), keys)
+    if not (match := _LABEL.fullmatch(line)) or _NO_LABEL.match(line):
+        return None
+    text = match["text"]
+    return Label((match["bracketed"] or match["name"]).strip(), text.strip(), {}, bool(text[:1].strip()))
+
+
+def speakers_among(labels: Sequence[Label | None], given: Sequence[str] | None) -> list[Label | None]:
+    """Of each line's label, those that are speakers.
+
+    One is if it is short and reads like a name. A single word, such as `Question`, is one whatever it means if it
+    opens the text or starts a third of the lines.
     """
-    splits = [_split(line) for line in lines]
-    counts = Counter(name.casefold() for name, _ in splits if name)
-    names = {name.casefold() for name, _ in splits if name and _looks_like_a_name(name)}
-    names |= {name for name, count in counts.items() if count > 1 and 3 * count >= len(lines) and " " not in name}
-    if splits and (first := splits[0][0]) and " " not in first:
-        names.add(first.casefold())
-    return [
-        (name, text) if name and name.casefold() in names else (None, line.strip())
-        for line, (name, text) in zip(lines, splits)
-    ]
+    if given:
+        return list(labels)
+    bare = {label.name.casefold() for label in labels if label}
+    labels = [label and _without_remark(label, bare) for label in labels]
+    found = [(label.name.casefold(), label) for label in labels if label]
+    counts = Counter(key for key, _ in found)
+    mostly_glued = 2 * sum(label.glued for _, label in found) >= len(found)
+    names, talking = set(), set()
+    for key, label in found:
+        frequent = label is labels[0] or (counts[key] > 1 and 3 * counts[key] >= len(labels))
+        spaced = not label.glued or label.text[0].isalpha() or mostly_glued or counts[key] > 1
+        if key not in talking and spaced and (looks_like_a_name(label.name) or (frequent and " " not in key)):
+            names.add(key)
+            if label.keys or not is_data(label.text):
+                talking.add(key)
+    if len(talking) > 1:  # beside those who talk, a label that only ever gives a number is a field
+        names = talking
+    timed = [key for key, label in found if key in names and label.keys.keys() - {"remark"}]
+    if 2 * len(timed) > sum(counts[key] for key in names):  # and where turns have times, so is one that never has
+        names = set(timed)
+    return [label if label and label.name.casefold() in names else None for label in labels]
 
 
-def _split(line: str) -> tuple[str | None, str]:
-    match = _NAMED.fullmatch(line.strip())
-    if not match:
-        return None, line
-    name, text = (match["bracketed"] or match["name"]).strip(), match["text"]
-    glued = text and not match["space"]
-    if glued and (not (text[0].isalpha() or text[0] in "\"'¿¡<") or text[1:] == ""):  # 10:30, :) and :D
-        return None, line
-    return zoom[1] if (zoom := _ZOOM_CHAT.fullmatch(name)) else name, text
-
-
-def _looks_like_a_name(name: str) -> bool:
+def looks_like_a_name(name: str) -> bool:
     words = re.sub(r"\([^()]*\)", "", name).split()
     lower_case = sum(word[0].islower() for word in words)
     capitalised = not lower_case and (len(words) > 1 or words[:1] in (["I"], ["You"]))  # Li So, or a log's "You"
     telling = not capitalised and any(word.lower() in _NOT_IN_NAMES for word in words)
     return name.startswith("+") or (0 < len(words) <= 5 and lower_case <= 2 and not telling)
+
+
+def is_data(text: str) -> bool:
+    return len(text) < 80 and bool(_DATA.fullmatch(text))
+
+
+def nearly_all_differ(speakers: Sequence[str]) -> bool:
+    """People in a conversation speak again. If they don't, something else has been taken for their names."""
+    if len(speakers) >= 8:
+        return len(set(speakers)) >= 0.9 * len(speakers)
+    return len(set(speakers)) == len(speakers) > 2 and all(re.search(r"\d.* [^\W\d]", name) for name in speakers)
+
+
+def _without_remark(label: Label, bare: set[str]) -> Label:
+    """`Ann (shouting)` is Ann, but `Sam (Sales)` and `Sam (Support)` may be two people."""
+    match = _REMARK.fullmatch(label.name)
+    if match and (match[1].casefold() in bare or re.fullmatch(r"[a-z ]+(?:ing|ly)", match[2])):
+        return label._replace(name=match[1], keys=label.keys | {"remark": match[2]})
+    return label

@@ -1,26 +1,24 @@
 """Tables: a row a turn, and any number of conversations."""
 
-import re
+import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median_high
 from typing import Any
 
-from ..conversation import InputError, name_key
-from .columns import column_key, find_columns, required_columns
+from ..conversation import MAX_TURNS, InputError
+from .columns import column_key, column_named, find_columns, required_columns
+from .grouping import grouped, unrecognised_id
 from .options import ReadOptions
 from .ordering import Ordering
-from .rows import Row, as_turns, header_of, is_turn, with_predicted_labels
-from .source import Item, Source
+from .rows import Row, as_turns, columns_of, header_of, spoken_rows
+from .services import twitter
+from .source import Item, NoConversation, Source
+from .speakers import nearly_all_differ
 
 HEADER_SEARCH_ROWS = 50
 
-Grid = Sequence[tuple[int, Sequence[Any]]]  # each row's number and cells
-
-_ID_WORD = re.compile(
-    r"(?:^|[\W_])(?i:id|no|nr|num|number|ref|reference|key|code|uuid|file|filename|subject|channel|room)\W?$|[a-z]I[dD]$|#"
-)
+Grid = Iterable[tuple[int, Sequence[Any]]]  # each row's number and cells
 
 
 def header_match(cells: Sequence[Any], options: ReadOptions) -> int:
@@ -31,21 +29,38 @@ def header_match(cells: Sequence[Any], options: ReadOptions) -> int:
 
 def read_grid(source: Source, grid: Grid) -> Iterator[Item]:
     """Find the header under any title, and read the rows below it."""
-    filled = [(number, cells) for number, cells in grid if any(_filled(cell) for cell in cells)]
-    if not filled:
-        raise InputError("it is empty.")
-    start = _header_row([cells for _, cells in filled[:HEADER_SEARCH_ROWS]], source.options)
-    titles = filled[start][1]
+    filled = ((f"line {number}", cells) for number, cells in grid if any(map(_filled, cells)))
+    if not (top := list(itertools.islice(filled, HEADER_SEARCH_ROWS))):
+        raise NoConversation("it is empty.")
+    start = _header_row([cells for _, cells in top], source.options)
+    for place, cells in top[:start]:
+        source.leave_out(place, "title", " ".join(map(str, cells)))
+    titles = top[start][1]
     header, keys = _unique_names(titles), [column_key(title) for title in titles]
     required_columns(header, source.options)
-    rows = []
-    for number, cells in filled[start + 1 :]:
+    rows: list[Row] = []
+    for place, cells in itertools.chain(top[start + 1 :], filled):
         if column_key(cells[0]) == keys[0] and [column_key(cell) for cell in cells] == keys:
-            continue  # exports that were pasted together repeat their header
+            source.leave_out(place, "repeated header", " ".join(cells))  # of exports that were pasted together
+            continue
         named = {name: cell for name, title, cell in zip(header, titles, cells) if _filled(title) or _filled(cell)}
-        surplus = tuple(cell for cell in cells[len(header) :] if _filled(cell))
-        rows.append(Row(f"line {number}", named, surplus))
+        rows.append(Row(place, named, tuple(cell for cell in cells[len(header) :] if _filled(cell))))
+        check_size(rows, source.options)
     yield from read_rows(source, rows)
+
+
+def check_size(rows: Sequence[Row], options: ReadOptions) -> None:
+    """Refuse one conversation of too many rows as soon as that is certain. Call it after each row."""
+    if len(rows) == MAX_TURNS + 1:
+        header = header_of(rows)
+        repeats = len({row.text(column_named(header, ["id"])) for row in rows}) in range(2, len(rows))
+        if options.is_none("id_column") or not (
+            "id" in find_columns(header, options) or repeats or twitter.recognises(header)
+        ):
+            raise InputError(
+                f"it is over the limit of {MAX_TURNS:,} turns in a conversation. If it holds several, name the column "
+                "that tells them apart with --id-column."
+            )
 
 
 def _header_row(top: Sequence[Sequence[Any]], options: ReadOptions) -> int:
@@ -69,18 +84,23 @@ def _unique_names(cells: Sequence[Any]) -> list[str]:
     return names
 
 
-def read_rows(source: Source, rows: Sequence[Row]) -> Iterator[Item]:
+def read_rows(source: Source, rows: Sequence[Row], messages: bool = False) -> Iterator[Item]:
+    """The conversations in a table's rows, or in JSON `messages` that may be of several."""
     if not rows:
-        raise InputError("it holds no turns, only a header.")
-    options = source.options
-    columns = with_predicted_labels(required_columns(header_of(rows), options), rows, options)
-    if not (spoken := [row for row in rows if is_turn(row, columns)]):
+        raise NoConversation("it holds no turns, only a header.")
+    options, header = source.options, header_of(rows)
+    if twitter.recognises(header) and "id" not in find_columns(header, options) and not options.id_column:
+        source.notes["format"] = twitter.NAME
+        rows = twitter.in_threads(rows)
+    columns = columns_of(source, rows)
+    if not (spoken := spoken_rows(source, rows, columns, messages)):
         raise InputError(f"it holds no turns: the column {columns['text']!r} has no message.")
     if "id" not in columns and not options.id_column:
-        columns |= _unrecognised_id(spoken, columns)
+        columns |= unrecognised_id(spoken, columns)
     source.notes["columns"] = ", ".join(f"{role} = {column}" for role, column in columns.items())
-    groups = _grouped(rows, columns)
-    kept = {key: turns for key, own in groups.items() if (turns := [row for row in own if is_turn(row, columns)])}
+    groups, places = grouped(rows, columns), {row.place for row in spoken}
+    kept = {key: turns for key, own in groups.items() if (turns := [row for row in own if row.place in places])}
+    _check_columns(list(kept.values()), columns, options)
     ordering = Ordering(list(kept.values()), columns, options)
     for key, own in kept.items():
         try:
@@ -94,41 +114,15 @@ def read_rows(source: Source, rows: Sequence[Row]) -> Iterator[Item]:
             yield source.reject(error, [[row.cells, *row.surplus] if row.surplus else row.cells for row in own])
 
 
-def _grouped(rows: Sequence[Row], columns: Mapping[str, str]) -> Mapping[tuple[str | None, str], list[Row]]:
-    """Rows by their id and, in our own results, by the file that they came from."""
-    ids = [row.text(columns.get("id")) for row in rows]
-    if not any(ids):
-        return {(None, ""): list(rows)}
-    # Merged cells, or an id typed once, leave it on a conversation's first row alone.
-    fill_down = max(Counter(filter(None, ids)).values()) == 1
-    file_column = "source" if "score" in columns and "truncated" in rows[0].cells else None
-    groups: dict[tuple[str | None, str], list[Row]] = {}
-    current = ""
-    for row_id, row in zip(ids, rows):
-        current = row_id or (current if fill_down else "")
-        groups.setdefault((current, row.text(file_column)), []).append(row)
-    return groups
-
-
-def _unrecognised_id(rows: Sequence[Row], columns: Mapping[str, str]) -> dict[str, str]:
-    """Rows of several conversations, read as one, would invent flips where they meet."""
-    speakers = [name_key(row.text(columns.get("speaker"))) for row in rows]
-    for column in header_of(rows):
-        values = [row.text(column) for row in rows]
-        distinct = set(values) - {""}
-        if column in columns.values() or not 1 < len(distinct) < len(rows) or column_key(column) in ("end", "date"):
-            continue
-        if column_key(column) == "id" and "" not in values:
-            return {"id": column}
-        says_who_speaks = len(set(zip(speakers, values))) == len(set(speakers)) == len(set(values))
-        if not says_who_speaks and (_ID_WORD.search(column) or _in_blocks(values)):
-            raise InputError(
-                f"the column {column!r} may tell conversations apart. If it does, pass --id-column {column!r}; "
-                "if all rows are one conversation, pass --id-column none."
-            )
-    return {}
-
-
-def _in_blocks(values: Sequence[str]) -> bool:
-    blocks = sum(1 for _ in groupby(values))
-    return "" not in values and blocks == len(set(values)) and len(values) >= 1.5 * blocks
+def _check_columns(conversations: Sequence[Sequence[Row]], columns: Mapping[str, str], options: ReadOptions) -> None:
+    """A column that was chosen for its name must hold what the name says."""
+    text, speaker = columns["text"], columns.get("speaker")
+    numbers = all(row.text(text).replace(".", "", 1).isdigit() for rows in conversations for row in rows)
+    if numbers and sum(map(len, conversations)) > 2 and not options.text_column:
+        raise NoConversation(f"the column {text!r} holds only numbers. Name the text's with --text-column.")
+    names = ([row.text(speaker) for row in rows] for rows in conversations)
+    if speaker and not options.speaker_column and all(map(nearly_all_differ, names)):
+        raise InputError(
+            f"nearly every row has a new {speaker!r}, so that may not be who speaks. Name the right column with "
+            f"--speaker-column, or confirm this one with --speaker-column {speaker!r}."
+        )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from dateutil import parser
 
@@ -13,12 +14,27 @@ DAY = 86_400
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
+_ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d)")
 _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}(?!\d)")
 
 
 def has_date(seconds: float) -> bool:
     """Smaller values count from the start of a call, or from midnight."""
     return seconds > 100_000_000
+
+
+def may_be_the_clock(times: Sequence[str], seconds: Sequence[float | None]) -> bool:
+    """Whether dated times go back only as a wall clock does: when summer time ends, or at 1 with no AM or PM."""
+    if all(_NUMBER.fullmatch(time) or _ZONE.search(time) for time in times):
+        return False
+    moments = [datetime.fromtimestamp(second, UTC) for second in seconds if second is not None]
+    twelve_hours = all(0 < moment.hour <= 12 for moment in moments) and not re.search("(?i)[ap]\\.?m", times[0])
+    for before, after in pairwise(moments):
+        hours_back = (before - after).total_seconds() / 3600
+        clocks_change = after.month in (3, 4, 10, 11) and after.weekday() == 6 and before.hour < 4
+        if (clocks_change and 0 < hours_back <= 1) or (twelve_hours and 6 < hours_back < 12):
+            return True
+    return False
 
 
 def date_orders(times: Sequence[str], chosen: str | None) -> list[bool]:

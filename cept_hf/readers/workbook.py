@@ -1,6 +1,6 @@
 """Excel workbooks."""
 
-import io
+import itertools
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,31 +11,31 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 
 from ..conversation import InputError
-from .source import MAX_LOADED_BYTES, Item, Source
+from .source import Item, Source
 from .table import HEADER_SEARCH_ROWS, Grid, header_match, read_grid
 
 
 def read(source: Source) -> Iterator[Item]:
-    content = io.BytesIO(source.content())
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_LOADED_BYTES:
-            raise InputError(f"it unpacks to over the limit of {MAX_LOADED_BYTES:,} bytes. Split it.")
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(source.archive(), read_only=True, data_only=True)
         grids = {sheet.title: _grid(sheet) for sheet in book.worksheets}
+        tops = {title: _top(grid) for title, grid in grids.items()}
+        title = source.notes["sheet"] = _sheet(source, tops)
+        yield from read_grid(source, itertools.chain(tops[title], grids[title]))
     except (zipfile.BadZipFile, KeyError, OSError, EOFError, ParseError, zlib.error) as error:
         raise InputError(f"it is no workbook that can be read ({error}). Save it again as .xlsx or .csv.") from None
-    title = source.notes["sheet"] = _sheet(source, grids)
-    yield from read_grid(source, grids[title])
 
 
 def _grid(sheet: Any) -> Grid:
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-    rows = [(number, [_text(cell) for cell in row]) for number, row in enumerate(sheet.values, 1) if row]
+    return ((number, [_text(cell) for cell in row]) for number, row in enumerate(sheet.values, 1) if row)
+
+
+def _top(grid: Grid) -> Grid:
+    """The rows in which the header is sought, all as wide as the widest."""
+    rows = list(itertools.islice(grid, HEADER_SEARCH_ROWS))
     width = max((len(cells) for _, cells in rows), default=0)
-    return [
-        (n, cells + [""] * (width - len(cells)) if i < HEADER_SEARCH_ROWS else cells)
-        for i, (n, cells) in enumerate(rows)
-    ]
+    return [(number, [*cells, *[""] * (width - len(cells))]) for number, cells in rows]
 
 
 def _text(cell: Any) -> str:
@@ -51,9 +51,7 @@ def _sheet(source: Source, grids: dict[str, Grid]) -> str:
         titles = [title for title in grids if title.casefold() == wanted.casefold()]
     else:
         titles = [
-            title
-            for title, grid in grids.items()
-            if any(header_match(cells, source.options) for _, cells in grid[:HEADER_SEARCH_ROWS])
+            title for title, grid in grids.items() if any(header_match(cells, source.options) for _, cells in grid)
         ] or list(grids)[:1]
     if len(titles) != 1:
         raise InputError(f"choose one of its sheets with --sheet: {', '.join(map(repr, titles or grids))}.")

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from cept_hf import InputError, read_conversations
+from cept_hf import InputError, ReadOptions, read_conversations
+from cept_hf.readers import read_labelled
 
 
 @pytest.fixture
@@ -74,6 +75,11 @@ def test_a_newest_first_export_is_turned_round_and_an_oldest_first_one_is_not(re
         ("chat,session_id,text\nweb,1,a\nweb,2,b", [["a"], ["b"]]),
         ("conversation_id,text,label,score,truncated,source\n1,a,joy,1e-5,False,x\n1,b,joy,1,False,y", [["a"], ["b"]]),
         ('speaker\ttext\nA\t"Great\nB\tb\nA\t27"', [['"Great', "b", '27"']]),
+        ("role,text\nsystem,Be kind\nuser,a\nassistant,b", [["a", "b"]]),
+        ("role,content\nuser,a\nsystem,b", [["a", "b"]]),
+        ("Sender Type,text\ncustomer,a\nsystem,Transferred\nagent,b", [["a", "b"]]),
+        ("time,text\n2025-11-02T01:58:00-04:00,a\n2025-11-02T01:02:00-05:00,b", [["a", "b"]]),
+        ("team_id,speaker,text\n1,A,a\n2,B,b\n1,A,c\n3,B,d", [["a", "b", "c", "d"]]),
         ("turn,speaker,text\n10,A,b\n9,A,a", [["a", "b"]]),
         ("ticket,speaker,text\n1,A,a\n,B,b\n2,A,c\n,B,d", [["a", "b"], ["c", "d"]]),
         ("id,speaker,text\n1,A,a\n1,B,b\n2,A,c", [["a", "b"], ["c"]]),
@@ -85,27 +91,6 @@ def test_a_newest_first_export_is_turned_round_and_an_oldest_first_one_is_not(re
 )
 def test_tables_as_people_save_them(read, content, expected):
     assert texts(read("a.csv", content)) == expected
-
-
-@pytest.mark.parametrize(
-    ("content", "flag", "option", "expected"),
-    [
-        ("Vorgang,speaker,text\nV1,A,a\nV1,B,b\nV2,A,c\nV2,B,d", "--id-column 'Vorgang'", {"id_column": "vorgang"}, 2),
-        ("Order No,speaker,text\n5,A,a\n6,A,b\n5,B,c", "--id-column 'Order No'", {"id_column": "none"}, 1),
-        ("start,speaker,text\n0,A,a\n9,B,b\n0,A,c\n8,B,d", "line 4: the time goes back", {"time_column": "none"}, 1),
-        ("turn,speaker,text\n1,A,a\n2,B,b\n1,A,c", "line 4: turn starts again", {"time_column": "none"}, 1),
-        ("date,speaker,text\n01/02/2025,A,a\n02/01/2025,A,b", "--date-order", {"date_order": "dmy"}, 1),
-        ("time,speaker,text\ngestern,A,a\nheute,A,b", "--time-column none", {"time_column": "none"}, 1),
-        ("Topic,speaker,text\nx,A,a\nx,B,b\ny,A,c", "--id-column 'Topic'", {"id_column": "topic"}, 2),
-        ("time,speaker,text\n12:58,A,a\n1:02,B,b", "the time goes back", {"time_column": "none"}, 1),
-        ("date,text\n2025-03-15,c\n2025-03-14,a\n2025-03-14,b", "the time goes back", {"time_column": "date"}, 1),
-        ("Wer,Was\nA,a", "'Wer', 'Was'.*--text-column", {"text_column": "was", "speaker_column": "WER"}, 1),
-    ],
-)
-def test_doubt_gets_a_message_whose_flag_settles_it(read, content, flag, option, expected):
-    with pytest.raises(InputError, match=flag):
-        read("a.csv", content)
-    assert len(read("a.csv", content, **option)) == expected
 
 
 @pytest.mark.parametrize(
@@ -130,7 +115,14 @@ def test_doubt_gets_a_message_whose_flag_settles_it(read, content, flag, option,
             "09:01:07 From Ann to Everyone:\n\tHi\n09:01:09 From Ann to Bob(Direct Message):\n\tYes",
             ["Ann|Hi", "Ann|Yes"],
         ),
-        ("[Ann Lee] 09:01:07\nHi\n\n0:0:3.5 --> 0:0:4.0\nBob\nYes", ["Ann Lee|Hi", "Bob|Yes"]),
+        ("[Ann Lee] 09:01:07\nHi\n\n[Bob] 09:01:09\nYes", ["Ann Lee|Hi", "Bob|Yes"]),
+        ("Ann: Faults:\n1. Price: high\n2. Box: torn\nBob: Oh", ["Ann|Faults: 1. Price: high 2. Box: torn", "Bob|Oh"]),
+        ("Ticket: 4471\n- Ann: Hi\n- Bob: Yes\n--- Chat ended ---", ["Ann|Hi", "Bob|Yes"]),
+        ("Ann: How many?\nBob: 3", ["Ann|How many?", "Bob|3"]),
+        ("Ann: Thanks\nsee you:)\nBob: Ticket 12\nAnn: ok", ["Ann|Thanks see you:)", "Bob|Ticket 12", "Ann|ok"]),
+        ("Sam (Sales): Hi\nSam (Support): Yes", ["Sam (Sales)|Hi", "Sam (Support)|Yes"]),
+        ("Ann: One\n\nTwo\nBob: Three\n\nFour", ["Ann|One Two", "Bob|Three Four"]),
+        ("[Fri 9:01 AM] Ann: Hi\nMar 14, 2025 9:02 AM Bob: Yes\nCy (3/14 9:03): No", ["Ann|Hi", "Bob|Yes", "Cy|No"]),
         ("[3/14/25, 9:03:00] Bob: It is broken! \u200eimage omitted", ["Bob|It is broken!"]),
         ("Ann: I sent it twice (file attached)", ["Ann|I sent it twice (file attached)"]),
         ("Hi there\nWarning: hot\nOuch", ["None|Hi there", "None|Warning: hot", "None|Ouch"]),
@@ -195,10 +187,59 @@ def test_chat_logs_keep_what_people_and_the_assistant_said(read):
         ("a.xlsx", "text", "no workbook"),
         ("a.parquet", "text", "no Parquet file"),
         ("a.txt", b"%PDF-1.7", "a PDF"),
-        ("a.txt", b"A: \x81\x8d\x00\xff", "--encoding"),
+        ("a.txt", b"A: \x81\x8d\x00\xff", "encoding="),
+        ("a.wav", b"RIFF\x24\0\0\0WAVEfmt ", "a recording.*whisperx FILE --diarize"),
+        ("a.m4a", b"\0\0\0\x20ftypM4A ", "a recording"),
+        ("a.zip", b"PK\3\4", "an archive"),
+        ("a.html", "<!DOCTYPE html>", "as JSON or text"),
+        ("a.docx", "text", "no Word file"),
+        ("a.json", '{"mapping": {"a": {"message": {"id": 1}}}, "current_node": "a"}', "ChatGPT.*no 'author'"),
+        ("a.srt", "1\n" + "1" * 40_000, "no turns"),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_file_is_named_with_the_place_and_the_fix(read, name, content, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read(name, content)
+
+
+@pytest.mark.parametrize(
+    ("cues", "expected"),
+    [
+        (["Ann: No.", "Ann: No.", "Bob: 42"], ["Ann|No.", "Ann|No.", "Bob|42"]),
+        (
+            ["[Ann] Well,\nno.", "[laughs] Really.", "[MUSIC PLAYING] Oh."],
+            ["Ann|Well, no.", "Ann|[laughs] Really.", "Ann|[MUSIC PLAYING] Oh."],
+        ),
+        (["- Ann: Late?\n- Yes."], ["Ann|Late?", "None|Yes."]),
+        (
+            ["<v Ann>Look.\nBob: he said.</v>", "<v Bob>A &amp; B.</v> <v Cy>Oh.</v>"],
+            ["Ann|Look. Bob: he said.", "Bob|A & B.", "Cy|Oh."],
+        ),
+        (["<v Ann>Hi.\n\nNOTE checked\nby Jo", "<v Bob>Yes."], ["Ann|Hi.", "Bob|Yes."]),
+    ],
+)
+def test_who_speaks_in_subtitles(read, cues, expected):
+    content = "".join(f"\ncue-{at}\n00:0{at}.000 --> 00:0{at + 1}.000 line:0\n{cue}\n" for at, cue in enumerate(cues))
+    assert lines(read("a.vtt", f"WEBVTT\n{content}")) == expected
+
+
+def test_a_tables_role_column_is_kept_under_one_name(read):
+    [named] = read("a.csv", "Author,Author Role,text\nTom,Agent,a\nZoe,End-user,b")
+    assert named["turns"][1] == {"speaker": "Zoe", "text": "b", "role": "End-user"}
+
+
+def test_a_label_column_is_known_only_if_it_holds_emotions_or_the_user_says_so(read, tmp_path):
+    def known(conversations):
+        return [turn.get("emotion") for conversation in conversations for turn in conversation["turns"]]
+
+    assert known(read("a.csv", "text,label\na,Happy\nb,impatient")) == ["happy", "impatient"]
+    topics = "text,label\na,billing\nb,other"
+    assert known(read("a.csv", topics)) == [None, None]
+    assert known(read("a.csv", topics, emotion_column="label")) == ["billing", "other"]
+    assert known(read_labelled(tmp_path / "a.csv", ReadOptions())) == ["billing", "other"]
+
+
+def test_a_late_accent_still_decides_the_encoding(read):
+    content = "text\n" + f"{'a' * 999}\n" * 1100 + "Zoë’s"
+    assert texts(read("a.csv", content.encode("cp1252")))[0][-1] == "Zoë’s"

@@ -1,0 +1,35 @@
+"""Google Meet's transcript, alone or below its notes."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...conversation import Turn
+from ..lines import Line, blocks, leave_out, without_notices
+from ..source import Source
+
+NAME = "Google Meet"
+
+# `\W` stands for emoji, and for the marks of a download as Markdown.
+_CLOSING = (
+    r"\W{0,8}(?:(?:Transcription|Meeting) ended after \d\d?:\d\d|This editable transcript was computer generated).*"
+)
+_TIME = r"\W{0,8}\d\d:\d\d:\d\d\W{0,8}(?:\{#[\d:]+\})?"
+_HEADING = re.compile(r"\W{0,8}Transcript\W{0,4}|.{1,200} [-–] Transcript\W{0,4}")
+_SPEECH = re.compile(r"\*{0,2}(?P<name>[^:*]{1,80}):\*{0,2}(?:\s|$)(?P<text>.*)")
+
+
+def has_signature(text: str) -> bool:
+    closes = re.search(f"^{_CLOSING}", text[:3000] + text[-3000:], re.MULTILINE)
+    return bool(closes or re.search(r" [-–] Transcript\s{1,20}\d\d:\d\d:\d\d *\n", text))
+
+
+def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+    lines = list(lines)
+    start = max((index + 1 for index, line in enumerate(lines) if _HEADING.fullmatch(line.text)), default=0)
+    leave_out(source, lines[:start], "title or notes")
+    spoken = without_notices(source, lines[start:], re.compile(f"{_CLOSING}|{_TIME}"))
+    for block in blocks(source, spoken, _SPEECH.fullmatch):
+        if text := block.text(" "):
+            yield block.turn(text)
+        else:
+            leave_out(source, [block.line], "no text")

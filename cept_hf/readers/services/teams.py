@@ -1,0 +1,52 @@
+"""Microsoft Teams' transcript in Word, or saved from there as text."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...conversation import Turn, checked_turn
+from ..lines import Line, blocks, leave_out, without_notices
+from ..source import Source
+from ..speakers import looks_like_a_name
+
+NAME = "Microsoft Teams"
+
+_NOTICE = re.compile(r"[^:.?!].{0,80} (?:started|stopped) transcription|.{1,80} (?:joined|left) the meeting")
+_TIMES = r"(?P<start>\d\d?:\d\d?:\d\d?\.\d{1,3}) --> (?P<end>[\d:.]{7,13})"
+_SIGNATURE = re.compile(
+    rf"(?:started|stopped) transcription *$|-\d{{8}}_\d{{6}}-|^{_TIMES} *\n\s*[^\n:.?!]{{1,60}}$", re.M
+)
+_NAME = r"(?P<name>[^:\s][^:]{0,79}?)"
+_CLOCK = r"(?P<start>\d\d?:\d\d(?::\d\d)?)"
+
+
+def has_signature(text: str) -> bool:
+    ends = f"{text[:1000]}\n{text[-1000:]}"
+    return bool(
+        _SIGNATURE.search(ends) and re.search(rf"^(?:{_NAME}\s\d\d?:\d\d[:\d]* *$|.* --> )", ends, re.MULTILINE)
+    )
+
+
+def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+    lines = list(without_notices(source, lines, _NOTICE))
+    if any(re.fullmatch(_TIMES, line.text) for line in lines[:20]):
+        yield from _older_layout(source, lines)
+        return
+    if re.search(r"tra[ns]{1,2}[ck]ri[^.?!]*$", lines[-1].text[:200], re.IGNORECASE):  # that notice in other languages
+        leave_out(source, [lines.pop()], "notice")
+    yield from named_above(source, lines)
+
+
+def named_above(source: Source, lines: list[Line]) -> Iterator[Turn]:
+    """Turns below `Name   0:04`. One space will do only if no header has more: `See you at 10:30` is speech."""
+    header = re.compile(rf"{_NAME}(?:\s{{2,20}}|\t){_CLOCK}")
+    if not any(header.fullmatch(line.text) for line in lines):
+        header = re.compile(rf"(?!.*\b\d{{4}}\b){_NAME}(?<!\b[a-z]{{2}}) {_CLOCK}")
+    for block in blocks(source, lines, header.fullmatch):
+        yield block.turn(block.text(" "), start=block.header["start"])
+
+
+def _older_layout(source: Source, lines: list[Line]) -> Iterator[Turn]:
+    """A line of times, one with the name, and then the text."""
+    for block in blocks(source, lines, re.compile(_TIMES).fullmatch):
+        speaker = block.body.pop(0).text if len(block.body) > 1 and looks_like_a_name(block.body[0].text) else None
+        yield checked_turn({"speaker": speaker, "text": block.text(" "), **block.header.groupdict()}, block.line.place)
