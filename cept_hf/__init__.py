@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     from .corpora import load_corpus
     from .evaluation.metrics import EmotionMetric
     from .training.collator import CeptCollator, encode_conversations
+    from .training.output_folder import last_checkpoint, training_run
+    from .training.run import load_conversations, parse_arguments, settle_defaults
+    from .training.starting_point import load_model
     from .training.trainer import CeptTrainer, CeptTrainingArguments
+    from .training.validation import calibrate, validation_scores
 
 __version__ = "0.2.0"
 
@@ -41,8 +45,16 @@ __getattr__ = lazy_names(
     CeptTrainer="training.trainer",
     CeptTrainingArguments="training.trainer",
     EmotionMetric="evaluation.metrics",
+    calibrate="training.validation",
     encode_conversations="training.collator",
+    last_checkpoint="training.output_folder",
+    load_conversations="training.run",
     load_corpus="corpora",
+    load_model="training.starting_point",
+    parse_arguments="training.run",
+    settle_defaults="training.run",
+    training_run="training.output_folder",
+    validation_scores="training.validation",
 )
 
 __all__ = [
@@ -56,9 +68,17 @@ __all__ = [
     "EmotionMetric",
     "InputError",
     "ReadOptions",
+    "calibrate",
     "checkpoint",
     "encode_conversations",
     "export",
+    "last_checkpoint",
+    "load_conversations",
     "load_corpus",
+    "load_model",
+    "parse_arguments",
     "read_conversations",
+    "settle_defaults",
+    "training_run",
+    "validation_scores",
 ]

@@ -11,8 +11,9 @@ from .processing_cept import CeptProcessor
 
 # Transformers copies remote code flat, so these modules import nothing but each other.
 _MODULES = (
-    "base_models batching configuration_cept configuration_adapter conversation int8 label_words layouts modeling_cept "
-    "modeling_adapter output_rows pipeline_base pipeline_cept precision processing_cept stored_weights template windows"
+    "base_models batching configuration_adapter configuration_cept conversation int8 label_words layouts live_mask "
+    "modeling_adapter modeling_cept output_rows pipeline_base pipeline_cept precision processing_cept stored_weights "
+    "template windows"
 ).split()
 _PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
 _AUTO_MAP = {
@@ -37,9 +38,7 @@ def export(
         remote_code: add the code, so that it loads under `trust_remote_code=True` without this package.
         average_with: an earlier or later checkpoint of the same training; store the mean of the two.
     """
-    name, folder = SHIPPED.resolve(model), Path(folder)
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty. Export to a new folder.")
+    name, folder = SHIPPED.resolve(model), new_folder(folder)
     loaded = CeptForConversationEmotion.from_pretrained(name)
     if average_with:
         _average(loaded, CeptForConversationEmotion.from_pretrained(SHIPPED.resolve(average_with)))
@@ -52,6 +51,13 @@ def export(
             shutil.copyfile(Path(__file__).with_name(f"{module}.py"), folder / f"{module}.py")
         _add_to_json(folder / "config.json", auto_map=_AUTO_MAP, custom_pipelines=_PIPELINES)
         _add_to_json(folder / "processor_config.json", auto_map=_PROCESSOR)
+
+
+def new_folder(name: str | Path) -> Path:
+    folder = Path(name)
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Export to a new folder.")
+    return folder
 
 
 def _average(model: CeptForConversationEmotion, other: CeptForConversationEmotion) -> None:

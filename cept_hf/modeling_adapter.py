@@ -2,6 +2,7 @@
 
 import copy
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, Self
@@ -17,12 +18,23 @@ from .stored_weights import StoredWeights, Weights, read_weights, write_weights
 _OF_THE_CHECKPOINT = ("revision", "subfolder", "adapter_kwargs", "code_revision", "name_or_path", "_from_auto")
 
 
+@dataclass(frozen=True)
+class Usage:
+    """What a model's card says of how to use it."""
+
+    package: str
+    task: str
+    purpose: str
+    example: list[dict[str, str]]
+
+
 class AdapterModel(PreTrainedModel):
     """Its `backbone` is a `PeftModel` while it has an adapter, and else the base model itself."""
 
     config: AdapterConfig
     config_class: Any
     backbone_class: ClassVar[Any]
+    usage: ClassVar[Usage]
     peft_task_type: ClassVar[str | None] = None
     accepts_loss_kwargs = False
     supports_gradient_checkpointing = True
@@ -118,7 +130,7 @@ class AdapterModel(PreTrainedModel):
         loaded = load_base(cls.backbone_class, config.base_model_name, config.base_revision, options)
         base, *loading_info = loaded if isinstance(loaded, tuple) else [loaded]
         model = cls._around(base, config)
-        model._add_adapter(_peft().get_peft_config(stored.adapter_settings))
+        model._add_adapter(_peft().PeftConfig.from_peft_type(**stored.adapter_settings))
         model._set_weights(stored, name)
         model.name_or_path = name
         return (model.eval(), *loading_info) if loading_info else model.eval()
@@ -165,7 +177,7 @@ class AdapterModel(PreTrainedModel):
         elif is_main_process:
             folder = Path(save_directory)
             write_weights(folder, self.backbone, state_dict or self.state_dict(), adapter_dtype)
-            self.config.architectures, self.config.dtype = [type(self).__name__], None
+            self.config.architectures, self.config.dtype = [type(self).__name__.removeprefix("FSDP")], None
             self.config.save_pretrained(folder)
             if options.pop("push_to_hub", False):
                 self.push_to_hub(options.pop("repo_id", folder.name), **options)

@@ -11,7 +11,8 @@ from transformers.modeling_outputs import TokenClassifierOutput
 from .base_models import describe_base, download_options, load_base
 from .configuration_cept import CeptConfig
 from .label_words import BASIC_EMOTIONS, words_for
-from .modeling_adapter import AdapterModel
+from .live_mask import live_mask
+from .modeling_adapter import AdapterModel, Usage
 from .output_rows import OutputRows
 from .processing_cept import CeptProcessor
 
@@ -24,6 +25,16 @@ class CeptForConversationEmotion(AdapterModel):
     config: CeptConfig
     config_class = CeptConfig
     backbone_class = AutoModelForMaskedLM
+    usage = Usage(
+        package="cept_hf",
+        task="conversation-emotion",
+        purpose="Labels each turn of a conversation with its speaker's emotion.",
+        example=[
+            {"speaker": "Ann", "text": "Has my parcel come?"},
+            {"speaker": "Bob", "text": "Sorry, we lost it."},
+            {"speaker": "Ann", "text": "You lost it? This is outrageous!"},
+        ],
+    )
 
     def __init__(self, config: CeptConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)
@@ -116,9 +127,10 @@ class CeptForConversationEmotion(AdapterModel):
         if self.config.num_soft_words:
             soft = self.soft_words[(soft_ids - 1).clamp(min=0)].to(embeddings.dtype)
             embeddings = torch.where(soft_ids[..., None] > 0, soft, embeddings)
+        mask: Any = attention_mask
         if turn_ids is not None:
-            attention_mask = _past_only(attention_mask, turn_ids, embeddings.dtype)
-        word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=attention_mask).logits
+            mask = live_mask(self.backbone.config, attention_mask, turn_ids, embeddings.dtype)
+        word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=mask).logits
         word_logits = word_logits.take_along_dim(mask_positions[..., None], dim=1)
         # Equation 3: a class's probability is the sum of its words'.
         class_logits = torch.stack([words.logsumexp(-1) for words in word_logits.split(self._words_per_label, -1)], -1)
@@ -131,12 +143,6 @@ def generation_loss(log_probabilities: torch.Tensor, labels: torch.Tensor) -> to
     """Equation 4: the mean of -log p(label) over labelled turns, and 0 where there is none."""
     total = nn.functional.nll_loss(log_probabilities, labels, ignore_index=IGNORED, reduction="sum")
     return total / (labels != IGNORED).sum().clamp(min=1)
-
-
-def _past_only(attention_mask: torch.Tensor, turn_ids: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    # An additive mask is the only form that both sdpa and eager attention honour.
-    visible = (turn_ids[:, None, :] <= turn_ids[:, :, None]) & attention_mask[:, None, :].bool()
-    return torch.zeros_like(visible, dtype=dtype).masked_fill(~visible, torch.finfo(dtype).min)[:, None]
 
 
 def _tokenize_words(words: dict[str, list[str]], processor: CeptProcessor) -> dict[str, list[list[int]]]:

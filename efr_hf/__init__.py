@@ -11,6 +11,7 @@ from cept_hf.pipeline_base import ModelRequest
 
 from .checkpoints import checkpoint
 from .configuration_efr import EfrConfig
+from .exporting import export
 from .flips import find_flips
 from .modeling_efr import EfrForTriggers
 from .pipeline_efr import EmotionFlipPipeline
@@ -19,6 +20,7 @@ from .report import render
 if TYPE_CHECKING:
     from .ediref import load_corpus
     from .evaluation.metrics import TriggerMetric
+    from .training.run import load_conversations, load_model, parse_arguments
     from .training.stages import StageArguments, train_stages
     from .training.trainer import EfrTrainer, EfrTrainingArguments
 
@@ -38,7 +40,10 @@ __getattr__ = lazy_names(
     EfrTrainingArguments="training.trainer",
     StageArguments="training.stages",
     TriggerMetric="evaluation.metrics",
+    load_conversations="training.run",
     load_corpus="ediref",
+    load_model="training.run",
+    parse_arguments="training.run",
     train_stages="training.stages",
 )
 
@@ -51,8 +56,12 @@ __all__ = [
     "StageArguments",
     "TriggerMetric",
     "checkpoint",
+    "export",
     "find_flips",
+    "load_conversations",
     "load_corpus",
+    "load_model",
+    "parse_arguments",
     "render",
     "train_stages",
 ]

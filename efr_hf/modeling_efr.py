@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from cept_hf.base_models import describe_base, download_options, load_base
-from cept_hf.modeling_adapter import AdapterModel
+from cept_hf.modeling_adapter import AdapterModel, Usage
 from cept_hf.modeling_cept import IGNORED
 from cept_hf.output_rows import OutputRows
 
@@ -23,6 +23,16 @@ class EfrForTriggers(AdapterModel):
     config_class = EfrConfig
     backbone_class = AutoModelForCausalLM
     peft_task_type = "CAUSAL_LM"
+    usage = Usage(
+        package="efr_hf",
+        task="emotion-flip",
+        purpose="Finds the turns that triggered a change in a speaker's emotion.",
+        example=[
+            {"speaker": "Ann", "text": "Has my parcel come?", "emotion": "neutral"},
+            {"speaker": "Bob", "text": "Sorry, we lost it.", "emotion": "neutral"},
+            {"speaker": "Ann", "text": "You lost it? This is outrageous!", "emotion": "anger"},
+        ],
+    )
 
     def __init__(self, config: EfrConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)

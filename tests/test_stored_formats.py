@@ -10,6 +10,8 @@ from transformers import AutoModel, pipeline
 
 FORMAT_1 = tiny.ROOT / "tests/fixtures/format-1"
 EMOTIONS, FLIPS = read_lines(FORMAT_1 / "results.jsonl")
+# Format 2's fixture is format 1's, loaded and saved. So it has the same base models, and the same scores.
+every_format = pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_1.with_name("format-2")], ids=lambda path: path.name)
 
 
 @pytest.fixture
@@ -21,14 +23,16 @@ def as_input(record):
     return [{key: turn[key] for key in ("speaker", "text", "emotion") if key in turn} for turn in record["turns"]]
 
 
-def test_an_emotion_checkpoint_gives_its_stored_scores(beside_the_base_models):
-    records = pipeline("conversation-emotion", model="cept", dtype="float32")(as_input(EMOTIONS), top_k=None)
+@every_format
+def test_an_emotion_checkpoint_gives_its_stored_scores(beside_the_base_models, folder):
+    records = pipeline("conversation-emotion", model=folder / "cept", dtype="float32")(as_input(EMOTIONS), top_k=None)
     assert scores_of(records) == pytest.approx(scores_of(EMOTIONS["turns"]), abs=1e-4)
 
 
-def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models):
+@every_format
+def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models, folder):
     expected = json.loads(json.dumps(FLIPS["flips"]), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
-    assert pipeline("emotion-flip", model="efr", dtype="float32")(as_input(FLIPS)) == expected
+    assert pipeline("emotion-flip", model=folder / "efr", dtype="float32")(as_input(FLIPS)) == expected
 
 
 def test_a_result_file_opens_whole(command):

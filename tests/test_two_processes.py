@@ -33,6 +33,23 @@ def test_cept_gives_the_one_process_loss_gradient_and_scores(command, cept_folde
     assert one == pytest.approx(two)
 
 
+def test_after_an_evaluation_processes_still_share_gradients_also_of_a_stream(cept_folder, tmp_path):
+    (tmp_path / "train.py").write_text(f"""
+import datasets, torch, cept_hf
+model = cept_hf.CeptForConversationEmotion.from_pretrained({cept_folder!r})
+processor = cept_hf.CeptProcessor.from_pretrained({cept_folder!r})
+data = datasets.Dataset.from_list({tiny.conversations(16)!r})
+args = cept_hf.CeptTrainingArguments({str(tmp_path)!r}, max_steps=2, learning_rate=1e-2, batch_tokens=150)
+trainer = cept_hf.CeptTrainer(model, args, processing_class=processor, train_dataset=data.to_iterable_dataset())
+start = model.soft_words.detach().clone()
+trainer.evaluate(data)
+trainer.train()
+first, second = trainer.accelerator.gather(model.soft_words.detach()[None])
+assert torch.equal(first, second) and not torch.equal(first, start)
+""")
+    launch_two_processes(tmp_path / "train.py")
+
+
 def test_efr_gives_the_one_process_loss_and_gradient_and_builds_each_set_once(command, efr_folder, tmp_path):
     def flip(length):
         turns = [{**tiny.CALL[0], "emotion": "joy"}] * length

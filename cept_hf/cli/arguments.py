@@ -2,22 +2,25 @@
 
 import argparse
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..checkpoints import SHIPPED
+from .. import __version__
+from ..checkpoints import SHIPPED, Shipped
 from ..conversation import InputError
 from ..pipeline_cept import ConversationEmotionPipeline
 from ..readers import ReadOptions
 from ..writers import Writer
+from .fingerprints import model_fingerprint
 from .job import Job
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading files")
     for option in dataclasses.fields(ReadOptions):
-        several: Any = {"nargs": "+", "action": "extend"} if option.name == "label_map" else {}
+        several: Any = {"nargs": "+", "action": "extend"} if option.type == list[str] | None else {}
         group.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **several)
 
 
@@ -51,11 +54,24 @@ def add_job_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]
     add_reading_flags(parser)
 
 
-def job_from(args: argparse.Namespace, writers: Mapping[str, Writer]) -> Job:
+def job_from(args: argparse.Namespace, writers: Mapping[str, Writer], *more_shipped: Shipped) -> Job:
+    """`more_shipped`: the checkpoints of another package that the job may use."""
     if args.resume and not args.output:
         raise InputError("--resume continues a job that writes to a file. Pass the same -o FILE as before.")
-    settings = {key: value for key, value in vars(args).items() if key not in ("resume", "output", "format", "device")}
-    return Job(args.files, read_options(args), args.output, args.format, writers, args.resume, settings)
+    describe = functools.partial(_describe_settings, dict(vars(args)), (SHIPPED, *more_shipped))
+    return Job(args.files, read_options(args), args.output, args.format, writers, args.resume, describe)
+
+
+def _describe_settings(flags: Mapping[str, Any], shipped: Sequence[Shipped]) -> dict[str, Any]:
+    settings = {
+        f"--{name.replace('_', '-')}" if name != "files" else "the files": value
+        for name, value in flags.items()
+        if name not in ("resume", "output", "format", "device")
+    }
+    named = [value for name, value in flags.items() if name.endswith("model") and value]
+    folders = [group.folder(name) for group in shipped for name in group.names]
+    models = {f"the model {name}": model_fingerprint(name) for name in (*named, *folders)}
+    return {"the version of cept-hf": __version__, **settings, **models}
 
 
 def emotion_pipeline(args: argparse.Namespace, **options: Any) -> ConversationEmotionPipeline:

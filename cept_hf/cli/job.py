@@ -16,10 +16,12 @@ from tqdm import tqdm
 
 from ..batching import chunks
 from ..conversation import InputError
+from ..exclusive import held_alone
 from ..readers import REJECTS_SUFFIX, STANDARD_INPUT, ReadOptions, Rejected, input_files, read_files
 from ..writers import Writer, write_json_lines
 from .destination import Destination, refuse_to_overwrite
 from .dispatch import FAILED, PARTLY_REJECTED
+from .fingerprints import file_fingerprint
 from .progress import Progress
 
 logger = logging.getLogger(__name__)
@@ -32,6 +34,8 @@ Check = Callable[[Any], None]
 
 
 class Job:
+    """`describe_settings` gives all that the results depend on, but for the input files."""
+
     def __init__(
         self,
         paths: Sequence[str],
@@ -40,9 +44,10 @@ class Job:
         output_format: str | None,
         writers: Mapping[str, Writer],
         resume: bool,
-        settings: Mapping[str, Any],
+        describe_settings: Callable[[], Mapping[str, Any]],
     ) -> None:
-        self.files, self.options, self.resume, self.settings = input_files(paths), options, resume, settings
+        self.files, self.options, self.resume = input_files(paths), options, resume
+        self.describe_settings = describe_settings
         self.paths = [file.path for file in self.files]
         self.destination = Destination.checked(output, output_format, writers, self.paths)
         self.rejects_path = Path(f"{self.destination.path}{REJECTS_SUFFIX}") if output else None
@@ -81,18 +86,21 @@ class Job:
 
     @contextlib.contextmanager
     def _progress(self) -> Iterator[Progress]:
-        output, folder = self.destination.path, None
-        if self.processes.is_main_process:
-            folder = Path(f"{output}.partial" if output else tempfile.mkdtemp())
-            stats = [(path, os.stat(path)) for path in self.paths if path != STANDARD_INPUT]
-            files = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
-            Progress(folder).start([files, self.settings], self.resume)
-        progress = Progress(broadcast_object_list([folder])[0])
-        try:
-            yield progress
-        finally:
-            if self.processes.is_main_process:
-                progress.discard_if_empty() if output else progress.discard()
+        with contextlib.ExitStack() as at_the_end:
+            folder = self._start(at_the_end) if self.processes.is_main_process else None
+            yield Progress(broadcast_object_list([folder])[0])
+
+    def _start(self, at_the_end: contextlib.ExitStack) -> Path:
+        """Claim the output, and return the folder for finished chunks."""
+        if (output := self.destination.path) is None:
+            return Path(at_the_end.enter_context(tempfile.TemporaryDirectory()))
+        busy = f"another job is writing {output}. Wait for it to end, or choose another -o FILE."
+        at_the_end.enter_context(held_alone(output.with_name(f".{output.name}.lock"), busy))
+        progress = Progress(Path(f"{output}.partial"))
+        inputs = {f"the input {path}": file_fingerprint(path) for path in self.paths if path != STANDARD_INPUT}
+        progress.start({**self.describe_settings(), **inputs}, self.resume)
+        at_the_end.callback(progress.discard_if_empty)
+        return progress.folder
 
     def _work(self, process: Process, check: Check, progress: Progress, keep_records: bool) -> Iterator[Any]:
         weighted = ((item, 1 if isinstance(item, Rejected) else len(item["turns"])) for item in self._items(check))

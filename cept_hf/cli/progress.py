@@ -2,30 +2,31 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..conversation import InputError
+from ..exclusive import changes_since, write_description
 
 
 @dataclass(frozen=True)
 class Progress:
     folder: Path
 
-    def start(self, description: Any, resume: bool) -> None:
+    def start(self, description: Mapping[str, Any], resume: bool) -> None:
         """`description` is all that the results depend on: chunks of another job must not be mixed in."""
-        path, wanted = self.folder / "job.json", json.dumps(description, sort_keys=True, default=str)
+        path = self.folder / "job.json"
         if any(self.folder.glob("*.chunk")):
             if not resume:
                 raise InputError(
                     f"{self.folder} holds an unfinished job. Continue it with --resume, or delete it to start again."
                 )
-            if path.read_text() != wanted:
+            if changes := changes_since(path, description):
                 raise InputError(
-                    f"the input files or options have changed since the job in {self.folder} was started. Run it as "
-                    "it was, or delete that folder to start again."
+                    f"these have changed since the job in {self.folder} was started: {changes}. Run it as it was, or "
+                    "delete that folder to start again."
                 )
             return
         if self.folder.exists() and any(self.folder.iterdir()) and not path.exists():
@@ -33,7 +34,7 @@ class Progress:
                 f"{self.folder} is in the way of the job's own folder. Move it, or choose another -o FILE."
             )
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        path.write_text(wanted)
+        write_description(path, description)
 
     def has(self, number: int) -> bool:
         return self._path(number).exists()

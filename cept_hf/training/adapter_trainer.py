@@ -1,23 +1,29 @@
 """What the trainers of both halves share."""
 
-import copy
+import contextlib
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, IterableDataset
 from transformers import Trainer, TrainingArguments
+from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from ..batching import batches_by_length
-from .model_card import model_card
-from .output_folder import lean_training, save_weights
+from ..stored_weights import ADAPTER_FOLDER, Weights
+from .lean import lean_training
+from .model_card import model_card, save_card
+from .streams import MappedStream
 
 
 @dataclass
 class AdapterTrainingArguments(TrainingArguments):
+    """`TrainingArguments`, and what every trainer of ours adds to them."""
+
     batch_tokens: int | None = field(
         default=None,
         metadata={"help": "Batch prompts of like length up to this many tokens. 0: use the batch size instead."},
@@ -32,41 +38,80 @@ class AdapterTrainingArguments(TrainingArguments):
         # Transformers takes bf16, and several processes, on a CPU only when it is told to use the CPU.
         self.use_cpu = self.use_cpu or not torch.accelerator.is_available()
         super().__post_init__()
+        accelerator: Any = self.accelerator_config
+        if accelerator.dispatch_batches is None:  # a stream's batches differ in width, so none can be split off another
+            accelerator.dispatch_batches = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"hub_token": None}  # Trainer pickles its arguments into each push during training
 
 
 class AdapterTrainer(Trainer):
+    """A `Trainer` that batches by tokens, and saves and restores checkpoints with a PEFT adapter."""
+
     args: AdapterTrainingArguments
     loss_is_scaled_for_ga = False
     final_scores: Mapping[str, float] | None = None
+    _while_training: contextlib.ExitStack | None = None
 
-    def __init__(self, model: Any, args: AdapterTrainingArguments, **kwargs: Any) -> None:
-        super().__init__(model, args, **kwargs)
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        with contextlib.ExitStack() as self._while_training:
+            try:
+                if self.model_init is None:
+                    self._ready_for_training(self.model)
+                return super().train(*args, **kwargs)
+            finally:
+                self._while_training = None
+
+    def call_model_init(self, trial: Any = None) -> Any:
+        model = super().call_model_init(trial)
+        if self._while_training:
+            self._ready_for_training(model)
+        return model
+
+    def _ready_for_training(self, model: Any) -> None:
         tokenizer = getattr(self.processing_class, "tokenizer", self.processing_class)
         for name in ("bos_token_id", "eos_token_id", "pad_token_id"):  # else Trainer sets them, with a warning
             setattr(model.config, name, getattr(tokenizer, name, None))
+        if self._is_sharded():
+            return
+        # Evaluation marks the bare model as prepared. It would then get no wrapper that shares gradients.
+        if self.model_wrapped is model and vars(model).pop("_is_accelerate_prepared", False):
+            self.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
+        cast(contextlib.ExitStack, self._while_training).enter_context(lean_training(model, self.args))
 
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        with lean_training(self.model, self.args):
-            return super().train(*args, **kwargs)
+    def _is_sharded(self) -> bool:
+        return self.is_fsdp_enabled or self.is_deepspeed_enabled
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         if not self.args.batch_tokens:
             return super().get_train_dataloader()
-        rows = list(cast(Any, self.train_dataset))
-        groups = batches_by_length([len(row["input_ids"]) for row in rows], self.args.batch_tokens)
-        batches: Any = [[rows[index] for index in group] for group in groups]
-        collate = self.data_collator
-        return self.accelerator.prepare(DataLoader(batches, shuffle=True, collate_fn=lambda one: collate(one[0])))
+        rows: Any = self.train_dataset
+        streams, collate = isinstance(rows, IterableDataset), self.data_collator
+        batches: Any = MappedStream(rows, self._batches) if streams else self._batches(list(rows))
+        loader = DataLoader(batches, shuffle=not streams, collate_fn=lambda one: collate(one[0]))
+        return self.accelerator.prepare(loader)
 
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """Save the model and its processor, and no pickle. Checkpoints to resume from keep full precision."""
+    def _batches(self, rows: list[Any]) -> list[list[Any]]:
+        groups = batches_by_length([len(row["input_ids"]) for row in rows], self.args.batch_tokens or 0)
+        return [[rows[index] for index in group] for group in groups]
+
+    def _save(self, output_dir: str | None = None, state_dict: Weights | None = None) -> None:
+        """Save the weights that Trainer has gathered, and no pickle. Checkpoints keep their full precision."""
         if self.args.should_save:
-            target = copy.copy(self.args)
-            if output_dir is not None:
-                target.output_dir, target.half_weights = output_dir, self.args.half_weights and not _internal_call
-            save_weights(self.model, self.processing_class, target)
-        if self.args.push_to_hub and not _internal_call:
-            self.push_to_hub(commit_message="Model save")
+            folder = Path(output_dir or str(self.args.output_dir))
+            half = self.args.half_weights and not folder.name.startswith(f"{PREFIX_CHECKPOINT_DIR}-")
+            model = self.accelerator.unwrap_model(self.model, keep_torch_compile=False)
+            model.save_pretrained(folder, state_dict=state_dict, adapter_dtype=torch.float16 if half else None)
+            if self.processing_class is not None:
+                self.processing_class.save_pretrained(folder)
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        adapter = Path(checkpoint_folder, ADAPTER_FOLDER)  # Trainer copies only the files at the top
+        if self.is_world_process_zero() and adapter.exists():
+            self._finish_current_push()  # it reads the files that are about to be replaced
+            shutil.copytree(adapter, Path(str(self.args.output_dir), ADAPTER_FOLDER), dirs_exist_ok=True)
+        super()._push_from_checkpoint(checkpoint_folder)
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         if self._stores_an_adapter():
@@ -82,15 +127,14 @@ class AdapterTrainer(Trainer):
 
     def _stores_an_adapter(self) -> bool:
         """Trainer does not look in `adapter/`. FSDP and DeepSpeed restore from files of their own."""
-        return cast(Any, self.model).config.lora and not (self.is_fsdp_enabled or self.is_deepspeed_enabled)
+        return cast(Any, self.model).config.lora and not self._is_sharded()
 
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         if self.is_world_process_zero():
             evaluations = [entry for entry in self.state.log_history if "eval_loss" in entry] or [{}]
             latest = {k[5:]: v for k, v in evaluations[-1].items() if k.startswith("eval_") and "f1" in k}
-            model: Any = self.model
-            card = model_card(model.config, self.args, self.final_scores or latest)
-            card.save(Path(str(self.args.output_dir), "README.md"))
+            card = model_card(self.accelerator.unwrap_model(self.model), self.args, self.final_scores or latest)
+            save_card(card, Path(str(self.args.output_dir)))
 
     def finish(self, scores: Mapping[str, float]) -> None:
         """Write the model, its card and its validation scores, and push them if the arguments say so."""

@@ -1,5 +1,8 @@
 """The model card that training writes."""
 
+import hashlib
+import json
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,10 +10,10 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-_KINDS = {
-    "cept": ("cept_hf", "conversation-emotion", "Labels each turn of a conversation with its speaker's emotion."),
-    "efr": ("efr_hf", "emotion-flip", "Finds the turns that triggered a change in a speaker's emotion."),
-}
+from ..modeling_adapter import AdapterModel
+
+logger = logging.getLogger(__name__)
+
 _SETTINGS = ("learning_rate", "num_train_epochs", "batch_tokens", "contrastive_weight", "live_share", "seed")
 
 _BODY = """
@@ -23,9 +26,7 @@ import {package}
 from transformers import pipeline
 
 turns = [
-    {{"speaker": "Ann", "text": "Has my parcel come?"{calm}}},
-    {{"speaker": "Bob", "text": "Sorry, we lost it."{calm}}},
-    {{"speaker": "Ann", "text": "You lost it? This is outrageous!"{angry}}},
+{turns}
 ]
 print(pipeline("{task}", model="{location}")(turns))
 ```
@@ -46,8 +47,9 @@ Its results are estimates from text alone, and are less reliable on conversation
 """
 
 
-def model_card(config: Any, args: Any, scores: Mapping[str, float]) -> ModelCard:
-    package, task, purpose = _KINDS[config.model_type]
+def model_card(model: AdapterModel, args: Any, scores: Mapping[str, float]) -> ModelCard:
+    config: Any = model.config
+    task = model.usage.task
     name = Path(args.hub_model_id or args.output_dir).name
     data = args.data_names or []
     labels = getattr(config, "labels", None)
@@ -74,13 +76,12 @@ def model_card(config: Any, args: Any, scores: Mapping[str, float]) -> ModelCard
         labels=labels,
     )
     body = _BODY.format(
-        calm=', "emotion": "neutral"' if config.model_type == "efr" else "",
-        angry=', "emotion": "anger"' if config.model_type == "efr" else "",
+        turns="\n".join(f"    {json.dumps(turn)}," for turn in model.usage.example),
         name=name,
-        purpose=purpose,
+        purpose=model.usage.purpose,
         base=config.base_model_name if on_the_hub else Path(config.base_model_name).name,
         labels=f", with the labels {', '.join(labels)}" if labels else "",
-        package=package,
+        package=model.usage.package,
         task=task,
         location=args.hub_model_id or Path(args.output_dir).as_posix(),
         data=", ".join(data) or "its trainer's own",
@@ -88,6 +89,24 @@ def model_card(config: Any, args: Any, scores: Mapping[str, float]) -> ModelCard
         scores=_table("Metric", {metric: f"{value:.4f}" for metric, value in scores.items()}),
     )
     return ModelCard(f"---\n{metadata.to_yaml()}\n---\n{body}")
+
+
+def save_card(card: ModelCard, folder: Path) -> None:
+    """Write README.md, or MODEL_CARD.md if that is the user's. A card that was edited is the user's too."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in (folder / "README.md", folder / "MODEL_CARD.md"):
+        if not path.exists() or _is_untouched_card(path.read_bytes()):
+            path.write_bytes(_signed(str(card).encode()))
+            return
+        logger.warning("%s is your own, so the model card does not replace it.", path)
+
+
+def _signed(text: bytes) -> bytes:
+    return text + f"\n<!-- generated: {hashlib.sha256(text).hexdigest()[:12]} -->\n".encode()
+
+
+def _is_untouched_card(content: bytes) -> bool:
+    return content == _signed(content.rpartition(b"\n<!-- generated: ")[0])
 
 
 def _table(heading: str, rows: Mapping[str, Any]) -> str:

@@ -39,6 +39,8 @@ def parse_recipe(groups: Sequence[Any], argv: Sequence[str] | None, defaults: Ma
     known, unused = parser.parse_known_args(flags)
     if unused:
         raise InputError(f"unknown flags: {' '.join(unused)}. --help lists the known ones.")
+    if known.fp16 and known.bf16:  # the one that a flag asks for wins; else fp16, which is never our default
+        parser.set_defaults(**{"fp16" if any(flag.startswith("--bf16") for flag in flags) else "bf16": False})
     if not known.output_dir:
         raise InputError("say where to save the model, with --output-dir DIR.")
     return tuple(parser.parse_args_into_dataclasses(flags, look_for_args_file=False))

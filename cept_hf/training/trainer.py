@@ -1,23 +1,31 @@
 """The Trainer that adds CEPT's contrastive loss."""
 
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from accelerate.utils import send_to_device
-from torch.utils.data import DataLoader
-from transformers import EvalPrediction
+from torch.utils.data import IterableDataset
+from transformers import EvalPrediction, TrainerCallback, TrainerState
 
+from ..conversation import turns_of
 from ..evaluation.metrics import headline_scores
+from ..live_mask import check_live_family
 from ..modeling_cept import IGNORED, generation_loss
 from .adapter_trainer import AdapterTrainer, AdapterTrainingArguments
 from .calibration import fit_class_shift, labelled_rows
 from .collator import CeptCollator, encode_conversations
 from .losses import contrastive_loss
+from .streams import MappedStream
+
+_STREAMED_ROWS_FOR_BIAS = 1000
 
 
 @dataclass
 class CeptTrainingArguments(AdapterTrainingArguments):
+    """`TrainingArguments`, with the settings of CEPT's loss."""
+
     contrastive_weight: float = field(default=0.1, metadata={"help": "The paper's α: the contrastive loss's share."})
     contrastive_temperature: float = field(default=0.5, metadata={"help": "The paper's τ."})
     contrastive_reduction: str = field(
@@ -38,6 +46,22 @@ class CeptTrainingArguments(AdapterTrainingArguments):
         super().__post_init__()
 
 
+class _AtFirstStep(TrainerCallback):
+    """Acts once the model is final, which under `model_init` is only inside `train`. Not in a resumed run."""
+
+    def __init__(self, act: Callable[[], None]) -> None:
+        self.act = act
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        if state.global_step == 0:
+            self.act()
+
+
+def _repeatable(data: Any) -> Any:
+    """A generator, such as `read_conversations` gives, would be spent after one epoch."""
+    return list(data) if isinstance(data, Iterator) else data
+
+
 class CeptTrainer(AdapterTrainer):
     """Trains on (1 - α)·generation loss + α·contrastive loss. Data sets hold conversations, or encoded prompts."""
 
@@ -45,7 +69,7 @@ class CeptTrainer(AdapterTrainer):
 
     def __init__(
         self,
-        model: Any,
+        model: Any = None,
         args: CeptTrainingArguments | None = None,
         *,
         processing_class: Any,
@@ -53,7 +77,7 @@ class CeptTrainer(AdapterTrainer):
         eval_dataset: Any = None,
         **kwargs: Any,
     ) -> None:
-        self.labels, self.processor = model.config.labels, processing_class
+        self.processor = processing_class
         args = args or CeptTrainingArguments()
         if not isinstance(args, CeptTrainingArguments):
             raise TypeError("CeptTrainer takes args=CeptTrainingArguments(...), which has all of TrainingArguments.")
@@ -63,38 +87,41 @@ class CeptTrainer(AdapterTrainer):
             model,
             args,
             processing_class=processing_class,
-            train_dataset=self._encoded(train_dataset),
-            eval_dataset=self._encoded(eval_dataset),
+            train_dataset=_repeatable(train_dataset),
+            eval_dataset=_repeatable(eval_dataset),
             **kwargs,
         )
-
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        if self.args.fit_class_bias:
-            self._fit_class_bias()
-        return super().train(*args, **kwargs)
+        model = self.model  # which `model_init` may have made
+        if args.live_share > 0 and processing_class.layout == "one_pass":
+            check_live_family(model.backbone.config)
+        self.labels: list[str] = model.config.labels
+        self.train_dataset, self.eval_dataset = self._encoded(self.train_dataset), self._encoded(self.eval_dataset)
+        self.add_callback(_AtFirstStep(self._fit_class_bias))
 
     @torch.no_grad()
     def _fit_class_bias(self) -> None:
-        # Not through predict(): after that the model counts as prepared, and processes would not share gradients.
+        if not self.args.fit_class_bias:
+            return
         model: Any = self.model
         rows: Any = self.train_dataset
-        scores, labels = [], []
-        for batch in DataLoader(rows, self.args.per_device_eval_batch_size, collate_fn=self.data_collator):
-            batch = send_to_device(batch, model.device)
-            with self.accelerator.autocast():
-                _, outputs = self.compute_loss(model.eval(), batch, return_outputs=True)
-            known = batch["labels"] != IGNORED
-            scores.append(outputs.logits[known].float().cpu())
-            labels.append(batch["labels"][known].cpu())
-        shift = fit_class_shift(torch.cat(scores).numpy(), torch.cat(labels).numpy())
+        if isinstance(rows, IterableDataset):
+            rows = list(itertools.islice(rows, _STREAMED_ROWS_FOR_BIAS))
+        shift = fit_class_shift(*labelled_rows(self.predict(rows)))
         model.class_bias += model.class_bias.new_tensor(shift * model.config.calibration_temperature)
 
     def _encoded(self, data: Any) -> Any:
+        data = _repeatable(data)
         if isinstance(data, dict):
             return {name: self._encoded(split) for name, split in data.items()}
+        if isinstance(data, IterableDataset):
+            return MappedStream(data, self._encoded_part)
         if data is None or isinstance(data, str) or (len(data) and "input_ids" in data[0]):
             return data
         return encode_conversations(data, self.processor, self.labels)
+
+    def _encoded_part(self, part: list[Any]) -> Any:
+        has_labels = "input_ids" in part[0] or any(turn.get("emotion") for own in part for turn in turns_of(own))
+        return self._encoded(part) if has_labels else []
 
     def _scores(self, prediction: EvalPrediction) -> dict[str, float]:
         log_probabilities, labels = labelled_rows(prediction)

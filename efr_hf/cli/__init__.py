@@ -9,6 +9,7 @@ COMMANDS = {
     "report": "turn saved results into a page, a CSV file or a table",
     "train": "run the three stages, from a recipe or on your own triggers",
     "evaluate": "score a model beside the previous-turn rule",
+    "export": "write a trigger model as a plain, merged causal language model",
 }
 
 

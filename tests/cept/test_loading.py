@@ -7,7 +7,7 @@ import tiny
 import torch
 from helpers import scores_of, stored_weights
 from peft import AutoPeftModel, AutoPeftModelForCausalLM, LoraConfig
-from transformers import AutoModel, BitsAndBytesConfig, pipeline
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, pipeline
 
 from cept_hf import CeptForConversationEmotion, ConversationEmotionPipeline
 from efr_hf import EfrForTriggers, EmotionFlipPipeline
@@ -47,6 +47,14 @@ def test_peft_alone_loads_each_adapter(efr_folder, cept_folder):
     ours, plain = AutoModel.from_pretrained(cept_folder), AutoPeftModel.from_pretrained(f"{cept_folder}/adapter")
     [[anger]] = ours.config.label_word_ids["anger"]
     torch.testing.assert_close(plain(TOKENS).logits[..., anger], choice_logits(ours)[..., 0])
+
+
+def test_efr_export_writes_a_plain_causal_language_model(command, efr_folder):
+    assert command("efr", "export", efr_folder, "plain").status == 0
+    plain, ours = AutoModelForCausalLM.from_pretrained("plain"), AutoModel.from_pretrained(efr_folder)
+    torch.testing.assert_close(plain(TOKENS).logits[..., ours.config.choice_token_ids], choice_logits(ours))
+    assert type(plain).__name__ == "LlamaForCausalLM" and AutoTokenizer.from_pretrained("plain").chat_template
+    assert "not empty" in command("efr", "export", efr_folder, "plain").err
 
 
 def test_lora_can_keep_to_the_top_layers_or_follow_a_peft_config(backbone, tmp_path):

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,9 +9,12 @@ import time
 
 import pytest
 import tiny
+import torch
 from helpers import launch_two_processes, read_lines, write_lines
+from transformers import AutoModel
 
 from cept_hf import ConversationEmotionPipeline
+from cept_hf.cli.destination import Destination
 
 CALL = tiny.FORMATS / "plain.txt"
 HOSTILE = ["=1+1", " @SUM(A1)", "-2+3", "\x1b[2J\x9b31m[bold red]hi[/] :smile:", "Zoë"]
@@ -112,8 +116,47 @@ def test_a_stopped_job_is_not_mixed_with_another_or_thrown_away(predict, tmp_pat
         patch.setattr(ConversationEmotionPipeline, "__call__", first_chunk_only)
         assert predict("in.jsonl", "-o", "out.csv").status == 130
     assert "--resume" in predict("in.jsonl", "-o", "out.csv").err
-    assert "have changed" in predict("in.jsonl", "-o", "out.csv", "--resume", "--future-turns", 0).err
+    changed = predict("in.jsonl", "-o", "out.csv", "--resume", "--future-turns", 0).err
+    assert "--future-turns (was None, is 0)" in changed
     assert predict("in.jsonl", "-o", "out.csv", "--resume").status == 0
+
+
+def test_a_job_is_not_resumed_with_a_model_that_has_changed(command, cept_folder, tmp_path, monkeypatch):
+    write_lines(tmp_path / "in.jsonl", tiny.conversations(2))
+    shutil.copytree(cept_folder, "mine")
+    arguments = ["cept", "predict", "in.jsonl", "-o", "out.jsonl", "--model", "mine"]
+    with monkeypatch.context() as patch:
+        patch.setattr(Destination, "write", lambda *_: signal.raise_signal(signal.SIGINT))
+        assert command(*arguments).status == 130
+    AutoModel.from_pretrained("mine").save_pretrained("mine", adapter_dtype=torch.float16)
+    done = command(*arguments, "--resume")
+    assert done.status == 1 and "the model mine" in done.err and list(tmp_path.glob("out.jsonl.partial/*.chunk"))
+
+
+@pytest.mark.parametrize("flags", [[], ["--resume"]])
+def test_a_second_job_for_one_output_is_refused(predict, tmp_path, monkeypatch, flags):
+    call, second = ConversationEmotionPipeline.__call__, []
+
+    def meanwhile(pipeline, conversations):
+        monkeypatch.setattr(ConversationEmotionPipeline, "__call__", call)
+        second.append(predict(tiny.FORMATS / "teams.vtt", "-o", "out.jsonl", *flags))
+        return call(pipeline, conversations)
+
+    monkeypatch.setattr(ConversationEmotionPipeline, "__call__", meanwhile)
+    assert predict(CALL, "-o", "out.jsonl").status == 0
+    assert second[0].status == 1 and "another job" in second[0].err
+    assert [record["id"] for record in read_lines(tmp_path / "out.jsonl")] == ["plain.txt"]
+
+
+def test_a_terminated_job_leaves_no_results_in_a_temporary_folder(predict, tmp_path, monkeypatch):
+    def terminated(*_):
+        assert list(tmp_path.rglob("*.chunk")) and signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(Destination, "write", terminated)
+    assert predict(CALL, "--format", "csv").status == 128 + signal.SIGTERM
+    assert not list(tmp_path.rglob("*.chunk"))
 
 
 def test_a_killed_job_resumes_to_the_output_of_an_unbroken_one(predict, cept_folder, tmp_path):

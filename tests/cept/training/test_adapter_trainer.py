@@ -1,0 +1,88 @@
+import pickle
+from types import SimpleNamespace
+
+import pytest
+import tiny
+import torch
+from datasets import Dataset
+from helpers import stored_weights
+from transformers import AutoModel
+
+from cept_hf import CeptTrainer, CeptTrainingArguments
+from cept_hf.training.quantisation import base_model_options
+from cept_hf.training.recipe import parse_recipe
+from efr_hf import EfrForTriggers, EfrTrainer, EfrTrainingArguments
+
+DATA = tiny.conversations(6)
+STEPS = {"max_steps": 2, "learning_rate": 1e-2, "save_strategy": "no"}
+
+
+def test_model_init_trains_as_the_model_itself_does(backbone, tmp_path):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    args = CeptTrainingArguments(tmp_path, fit_class_bias=True, bf16=True, **STEPS)
+    shared = {"args": args, "processing_class": processor, "train_dataset": DATA}
+    CeptTrainer(model, **shared).train()
+    trainer = CeptTrainer(model_init=lambda: tiny.emotion_model(backbone("roberta"))[0], **shared)
+    trainer.train()
+    torch.testing.assert_close(trainer.model.state_dict(), model.state_dict(), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("batch_tokens", [0, 200])
+def test_an_endless_stream_trains_and_a_stream_scores_as_a_list(backbone, tmp_path, batch_tokens):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    start, stream = model.soft_words.detach().clone(), Dataset.from_list(DATA).to_iterable_dataset()
+    args = CeptTrainingArguments(tmp_path, batch_tokens=batch_tokens, **STEPS)
+    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=stream.repeat(None))
+    assert trainer.train().global_step == 2 and not torch.equal(model.soft_words, start)
+    losses = [trainer.evaluate(data)["eval_loss"] for data in (DATA, stream, iter(DATA))]
+    assert losses == pytest.approx([losses[0]] * 3)
+
+
+def test_the_best_checkpoints_adapter_is_restored(backbone, tmp_path):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    each_step = {"save_strategy": "steps", "save_steps": 1, "eval_strategy": "steps", "eval_steps": 1}
+    args = CeptTrainingArguments(tmp_path, **STEPS | each_step, load_best_model_at_end=True, metric_for_best_model="x")
+    falling = iter([{"x": 1}, {"x": 0}])
+    data = {"train_dataset": DATA, "eval_dataset": DATA, "compute_metrics": lambda _: next(falling)}
+    CeptTrainer(model, args, processing_class=processor, **data).train()
+    torch.testing.assert_close(model.state_dict(), AutoModel.from_pretrained(tmp_path / "checkpoint-1").state_dict())
+
+
+def test_under_fsdp_the_gathered_weights_are_saved(backbone, tmp_path, monkeypatch):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    trainer = CeptTrainer(model, CeptTrainingArguments(tmp_path), processing_class=processor)
+    gathered = {key: torch.full_like(value, 7) for key, value in model.state_dict().items()}
+    monkeypatch.setattr(trainer, "is_fsdp_enabled", True)
+    monkeypatch.setattr(trainer.accelerator, "get_state_dict", lambda _: gathered)
+    plugin = SimpleNamespace(state_dict_type="FULL_STATE_DICT")
+    monkeypatch.setattr(trainer.accelerator.state, "fsdp_plugin", plugin, raising=False)
+    trainer.save_model()
+    weights = stored_weights(tmp_path)
+    assert len(weights) == 26 and all((weight == 7).all() for weight in weights.values())
+
+
+@pytest.mark.parametrize(("flags", "expected"), [([], (True, False)), (["--fp16"], (False, True))])
+def test_fp16_replaces_the_default_of_bf16(monkeypatch, tmp_path, flags, expected):
+    monkeypatch.setattr("cept_hf.training.recipe.has_native_bf16", lambda device: True)
+    [args] = parse_recipe([CeptTrainingArguments], ["--output-dir", str(tmp_path), *flags], {})
+    assert (args.bf16, args.fp16) == expected
+
+
+def test_the_arguments_that_trainer_pickles_and_pushes_hold_no_token(tmp_path):
+    args = CeptTrainingArguments(tmp_path, hub_token="hf_secret")
+    assert b"hf_secret" not in pickle.dumps(args) and args.hub_token == "hf_secret"
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+def test_qlora_trains_an_adapter_that_loads_on_the_plain_base(quantisable_backbone, tmp_path, bits):
+    args = EfrTrainingArguments(tmp_path, **STEPS | {"max_steps": 8})
+    model = EfrForTriggers.from_backbone(quantisable_backbone, 2, **base_model_options(bits, None, args))
+    assert sum(not weight.is_floating_point() for weight in model.parameters()) == 14
+    row = {"input_ids": [20, 31, 42], "choice_positions": [1, 2], "choice_kinds": [0, 0], "labels": [1, 0]}
+    trainer = EfrTrainer(model, args, train_dataset=[row])
+    trainer.evaluate([row])
+    trainer.train()
+    trainer.save_model()
+    inputs = trainer.data_collator([row])
+    untrained = EfrForTriggers.from_backbone(quantisable_backbone)(**inputs).loss
+    assert AutoModel.from_pretrained(tmp_path)(**inputs).loss < untrained - 0.1
