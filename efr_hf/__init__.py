@@ -18,7 +18,7 @@ from .pipeline_efr import EmotionFlipPipeline
 from .report import render
 
 if TYPE_CHECKING:
-    from .ediref import load_corpus
+    from .corpora import load_corpus
     from .evaluation.metrics import TriggerMetric
     from .training.run import load_conversations, load_model, parse_arguments
     from .training.stages import StageArguments, train_stages
@@ -41,7 +41,7 @@ __getattr__ = lazy_names(
     StageArguments="training.stages",
     TriggerMetric="evaluation.metrics",
     load_conversations="training.run",
-    load_corpus="ediref",
+    load_corpus="corpora",
     load_model="training.run",
     parse_arguments="training.run",
     train_stages="training.stages",

@@ -8,23 +8,34 @@ from typing import Any
 from cept_hf.conversation import InputError, Turn, turns_of
 
 from .flips import require_speakers, with_previous
-from .reasoning.prompts import Answer
-from .reasoning.questions import Question, question_about
+from .reasoning.dialogue import Answer
+from .reasoning.questions import NEUTRAL, Place, Question, label_word
 
 
 @dataclass(frozen=True)
 class Instance:
+    """A turn, as a rule a flip, and its known triggers."""
+
     turns: list[Turn]
     index: int
     previous_index: int | None
     triggers: frozenset[int]
     dialogue: Any  # instances of one dialogue overlap, so they are split and resampled together
 
-    def question(self, window_turns: int) -> Question:
-        return question_about(self.turns, self.index, self.previous_index, window_turns)
+    @property
+    def place(self) -> Place:
+        return Place(self.turns, self.index, self.previous_index)
+
+    @property
+    def is_neutral(self) -> bool:
+        return label_word(self.turns[self.index]) == NEUTRAL
 
     def answer(self, question: Question) -> Answer:
         return tuple(turn.index in self.triggers for turn in question.candidates)
+
+
+def is_marked(turn: Turn) -> bool:
+    return turn.get("triggers") not in (None, "")
 
 
 def marked_instances(conversations: Iterable[Any]) -> list[Instance]:
@@ -37,7 +48,7 @@ def marked_instances(conversations: Iterable[Any]) -> list[Instance]:
         try:
             require_speakers(turns)
             for index, turn in enumerate(turns):
-                if turn.get("triggers") not in (None, ""):
+                if is_marked(turn):
                     dialogue = record.get("dialogue", number)
                     instances.append(Instance(turns, index, previous.get(index), _triggers(turn, index), dialogue))
         except InputError as error:

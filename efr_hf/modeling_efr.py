@@ -9,10 +9,10 @@ from transformers.modeling_outputs import TokenClassifierOutput
 
 from cept_hf.base_models import describe_base, download_options, load_base
 from cept_hf.modeling_adapter import AdapterModel, Usage
-from cept_hf.modeling_cept import IGNORED
 from cept_hf.output_rows import OutputRows
 
 from .configuration_efr import EfrConfig
+from .losses import choice_loss
 from .reasoning.prompts import choice_token_ids
 
 
@@ -75,17 +75,23 @@ class EfrForTriggers(AdapterModel):
         choice_positions: torch.Tensor,
         choice_kinds: torch.Tensor,
         labels: torch.Tensor | None = None,
+        choice_groups: torch.Tensor | None = None,
         prompt_loss_weight: float = 0.0,
     ) -> TokenClassifierOutput:
-        """Return as `logits` the log-odds `[batch, choices]` of yes, or of right. `labels` are 1, 0 or -100."""
+        """Return as `logits` the log-odds `[batch, choices]` of yes, or of right.
+
+        `labels` are 1, 0 or -100. In the loss, the choices of a row that share a number in `choice_groups` compete;
+        without it each stands alone.
+        """
         outputs = self.backbone(
             input_ids, attention_mask=attention_mask, use_cache=False, output_hidden_states=prompt_loss_weight > 0
         )
         logits: Any = log_odds(outputs.logits, choice_positions, choice_kinds)
         if labels is None:
             return TokenClassifierOutput(logits=logits)
-        taught = labels != IGNORED
-        loss: Any = nn.functional.binary_cross_entropy_with_logits(logits[taught], labels[taught].float())
+        if choice_groups is None:
+            choice_groups = torch.arange(labels.shape[1], device=labels.device).expand_as(labels)
+        loss: Any = choice_loss(logits, labels, choice_groups)
         if prompt_loss_weight > 0:
             loss = loss + prompt_loss_weight * self._text_loss(outputs.hidden_states[-1], input_ids, attention_mask)
         return TokenClassifierOutput(loss=loss, logits=logits)

@@ -8,8 +8,7 @@ script to change one.
 
 from transformers import set_seed
 
-from efr_hf import train_stages
-from efr_hf.training.run import load_conversations, load_model, parse_arguments
+from efr_hf import load_conversations, load_model, parse_arguments, train_stages
 
 
 def main() -> None:
@@ -20,7 +19,7 @@ def main() -> None:
     training_args.data_names = data_args.public_names()
 
     set_seed(training_args.seed)
-    model, tokenizer = load_model(model_args)
+    model, tokenizer = load_model(model_args, training_args)
 
     # Saves the model and its card; pushes them under --push-to-hub.
     trainer = train_stages(model, tokenizer, training, validation, training_args, stage_args)

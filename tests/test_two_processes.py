@@ -1,6 +1,7 @@
 """A step of plain gradient descent at rate 1 moves each weight by its gradient, so the weights show the gradients."""
 
 import json
+import re
 
 import pytest
 import tiny
@@ -50,7 +51,7 @@ assert torch.equal(first, second) and not torch.equal(first, start)
     launch_two_processes(tmp_path / "train.py")
 
 
-def test_efr_gives_the_one_process_loss_and_gradient_and_builds_each_set_once(command, efr_folder, tmp_path):
+def test_efr_gives_the_one_process_loss_and_gradient_and_shares_the_answering(command, efr_folder, tmp_path):
     def flip(length):
         turns = [{**tiny.CALL[0], "emotion": "joy"}] * length
         return {"turns": [*turns, {**tiny.CALL[2], "emotion": "anger", "triggers": [length - 1]}]}
@@ -60,11 +61,13 @@ def test_efr_gives_the_one_process_loss_and_gradient_and_builds_each_set_once(co
     command("efr", "train", *flags, "--per-device-train-batch-size", 4, "--output-dir", "one")
     (tmp_path / "counting.py").write_text(f"""
 import runpy
-from efr_hf.training import stages
-build = stages.instruction_set
-stages.instruction_set = lambda stage, *rest: print(f"built {{stage}}.") or build(stage, *rest)
+from efr_hf.training import answering
+run = answering.run_jobs
+answering.run_jobs = lambda model, own, *rest: print(f"answers {{len(own)}}.") or run(model, own, *rest)
 runpy.run_path({str(tiny.ROOT / "examples/train_efr.py")!r}, run_name="__main__")
 """)
     printed = launch_two_processes("counting.py", *flags, "--per-device-train-batch-size", 2, "--output-dir", "two")
     assert_same_step(tmp_path / "one/checkpoint-stage-1", tmp_path / "two/checkpoint-stage-1", efr_folder)
-    assert [printed.count(f"built {stage}.") for stage in (1, 2, 3)] == [1, 1, 1]
+    assert set(re.findall(r"answers (\d+)", printed)) == {"2"}
+    one, two = (json.loads((tmp_path / name / "config.json").read_text()) for name in ("one", "two"))
+    assert one["none_odds"] == pytest.approx(two["none_odds"], abs=0.02)

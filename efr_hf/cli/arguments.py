@@ -5,12 +5,8 @@ import dataclasses
 from typing import Any
 
 from cept_hf.cli.arguments import add_model_flags
-from cept_hf.writers import WRITERS as CEPT_WRITERS
 
 from ..reasoning.consistency import SelfConsistency
-from ..report import write_html
-
-WRITERS = {**CEPT_WRITERS, "html": write_html}
 
 
 def add_reasoning_flags(parser: argparse.ArgumentParser) -> None:

@@ -32,6 +32,11 @@ def previous_turn_rule(instances: Sequence[Instance]) -> list[set[int]]:
     return [{instance.index - 1} if instance.index else set() for instance in instances]
 
 
+def previous_turn_and_flip_rule(instances: Sequence[Instance]) -> list[set[int]]:
+    """The other baseline: the turn before the flip, and the flip itself."""
+    return [{*before, instance.index} for instance, before in zip(instances, previous_turn_rule(instances))]
+
+
 def trigger_scores(confusion: Array) -> dict[str, float]:
     return {
         "f1": confusion_f1(confusion),

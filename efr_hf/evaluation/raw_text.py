@@ -3,21 +3,30 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cept_hf.conversation import Turn, has_words
+
 from ..flips import find_flips
 from ..instances import Instance
 
 THRESHOLDS = (0.0, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)
 
 
-def raw_text_report(pipeline: Any, instances: Sequence[Instance]) -> list[dict[str, float]]:
-    """For each `min_flip_score`, how well flips and (flip, trigger) pairs are found with no known emotion."""
+def raw_text_report(
+    pipeline: Any, instances: Sequence[Instance], unmarked: Sequence[list[Turn]] = ()
+) -> list[dict[str, float]]:
+    """For each `min_flip_score`, how well flips and (flip, trigger) pairs are found with no known emotion.
+
+    Of the `unmarked` conversations, those with emotions count too: a flip found in a calm one is a false alarm.
+    """
     dialogues = _whole_dialogues(instances)
+    known = [own[0].turns for own in dialogues]
+    known += [turns for turns in unmarked if all(turn.get("emotion") for turn in turns if has_words(turn))]
     unlabelled = [
-        {"id": number, "turns": [{"speaker": turn["speaker"], "text": turn["text"]} for turn in own[0].turns]}
-        for number, own in enumerate(dialogues)
+        {"id": number, "turns": [{"speaker": turn["speaker"], "text": turn["text"]} for turn in turns]}
+        for number, turns in enumerate(known)
     ]
     records = pipeline(unlabelled, min_flip_score=0.0)
-    true_flips = {(number, flip["index"]) for number, own in enumerate(dialogues) for flip in find_flips(own[0].turns)}
+    true_flips = {(number, flip["index"]) for number, turns in enumerate(known) for flip in find_flips(turns)}
     marked = {(number, instance.index): instance.triggers for number, own in enumerate(dialogues) for instance in own}
     true_pairs = {(flip, turn) for flip, triggers in marked.items() for turn in triggers}
     triggers = {(r["id"], flip["index"]): flip["triggers"] for r in records for flip in r["flips"]}

@@ -2,9 +2,9 @@
 
 import functools
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,29 @@ from ..instances import Instance
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.consistency import SelfConsistency
 from ..reasoning.decoding import run_jobs
+from ..reasoning.dialogue import Calibration
 from ..reasoning.prompts import Prompter
-from ..reasoning.sampling import Sampler, vote
-from .metrics import confusion_f1, previous_turn_rule, trigger_confusion, trigger_scores
+from ..reasoning.questions import paper_questions
+from ..reasoning.sampling import TriggerFields, greedy, vote
+from .metrics import confusion_f1, previous_turn_and_flip_rule, previous_turn_rule, trigger_confusion, trigger_scores
 
 Predictions = Sequence[Collection[int]]
+
+
+class Part(NamedTuple):
+    """A part of the data that is scored by itself: some flips, and the turns from some distance back."""
+
+    has: Callable[[Instance], bool]
+    min_distance: int = 0
+
+
+PARTS = {
+    "to_an_emotion": Part(lambda instance: not instance.is_neutral),
+    "to_neutral": Part(lambda instance: instance.is_neutral),
+    "earlier_turns_only": Part(lambda instance: True, min_distance=1),
+    "two_or_more_turns_back": Part(lambda instance: True, min_distance=2),
+}
+_SCORE_BANDS = ((0.0, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 1.0))
 
 
 def predict_triggers(
@@ -28,27 +46,70 @@ def predict_triggers(
     method: SelfConsistency | int,
     seed: int = 0,
     blank_text: bool = False,
-) -> tuple[Predictions, float]:
-    """Each instance's triggers and the mean number of samples. `method` is a way to vote, or one greedy variant."""
-    questions = [instance.question(model.config.window_turns) for instance in instances]
+) -> list[TriggerFields]:
+    """Each instance's triggers. `method` is a way to vote, or one greedy prompt variant."""
+    questions = prompter.questions([instance.place for instance in instances])
     if blank_text:
         questions = [replace(q, candidates=tuple(replace(turn, text="") for turn in q.candidates)) for q in questions]
-    asked = [prompter.ask(question) for question in questions]
     if isinstance(method, int):
-        job = functools.partial(Sampler(model.config.yes_biases, model.config.right_bias).answer, variant=method)
-        return [sample.triggers for sample in run_jobs(model, asked, job)], 1.0
-    results = run_jobs(model, asked, functools.partial(vote, rule=method, seed=seed))
-    found = [{trigger["index"] for trigger in result["triggers"]} for result in results]
-    return found, float(np.mean([result["num_samples"] for result in results]))
+        job = functools.partial(greedy, variant=method, calibration=Calibration.of(model.config))
+    else:
+        job = functools.partial(vote, rule=method, seed=seed)
+    return run_jobs(model, [prompter.ask(question) for question in questions], job)
 
 
-def trigger_report(instances: Sequence[Instance], predictions: Predictions, earlier: Predictions) -> dict[str, Any]:
-    return {
-        "model": _scores(instances, predictions),
-        "previous_turn_rule": _scores(instances, previous_turn_rule(instances)),
-        "by_flip": _by_flip(instances, predictions),
-        "error_changes": _error_changes(instances, predictions, earlier),
+def named_turns(results: Sequence[TriggerFields]) -> Predictions:
+    return [{trigger["index"] for trigger in result["triggers"]} for result in results]
+
+
+def trigger_report(
+    instances: Sequence[Instance], results: Sequence[TriggerFields], earlier: Predictions
+) -> dict[str, Any]:
+    """The model beside both rules, on all flips and on each of `PARTS` that has a trigger."""
+    systems = {
+        "model": named_turns(results),
+        "previous_turn_rule": previous_turn_rule(instances),
+        "previous_turn_and_flip_rule": previous_turn_and_flip_rule(instances),
     }
+    parts = {}
+    for name, part in PARTS.items():
+        own = {system: _within(part, instances, predictions) for system, predictions in systems.items()}
+        if any(instance.triggers for instance in own["model"][0]):
+            parts[name] = {system: _scores(*pair) for system, pair in own.items()}
+    return {
+        **{system: _scores(instances, predictions) for system, predictions in systems.items()},
+        "parts": parts,
+        "by_score": _by_score(instances, results),
+        "by_flip": _by_flip(instances, systems["model"]),
+        "error_changes": _error_changes(instances, systems["model"], earlier),
+        "mean_samples": float(np.mean([result["num_samples"] for result in results])),
+    }
+
+
+def _within(part: Part, instances: Sequence[Instance], predictions: Predictions) -> tuple[list[Instance], Predictions]:
+    """Each instance ends where the part's turns do."""
+    kept, named = [], []
+    for instance, predicted in zip(instances, predictions, strict=True):
+        last = instance.index - part.min_distance
+        if part.has(instance) and last >= 0:
+            kept.append(replace(instance, index=last, triggers=frozenset(x for x in instance.triggers if x <= last)))
+            named.append({turn for turn in predicted if turn <= last})
+    return kept, named
+
+
+def _by_score(instances: Sequence[Instance], results: Sequence[TriggerFields]) -> list[dict[str, float]]:
+    """Are scores probabilities? For each band of them, how often a trigger that was named is right."""
+    shown = [
+        (trigger["score"], trigger["index"] in instance.triggers)
+        for instance, result in zip(instances, results)
+        for trigger in result["triggers"]
+    ]
+    rows = []
+    for low, high in _SCORE_BANDS:
+        if band := [(score, right) for score, right in shown if low < score <= high]:
+            score, right = np.mean(band, axis=0).tolist()
+            rows.append({"from": low, "to": high, "triggers": len(band), "mean_score": score, "right": right})
+    return rows
 
 
 def _scores(instances: Sequence[Instance], predictions: Predictions) -> dict[str, Any]:
@@ -64,9 +125,9 @@ def _scores(instances: Sequence[Instance], predictions: Predictions) -> dict[str
 def _by_flip(instances: Sequence[Instance], predictions: Predictions) -> list[dict[str, Any]]:
     """Table 5: how often each kind of flip occurs, and how often all of its triggers are right."""
     flips, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for instance, predicted in zip(instances, predictions):
-        question = instance.question(1)
-        kind = (question.previous_label, question.candidates[0].label)
+    questions = paper_questions([instance.place for instance in instances], window_turns=1)
+    for instance, question, predicted in zip(instances, questions, predictions):
+        kind = (question.previous_label, question.flip.label)
         flips[kind] += 1
         right[kind] += instance.triggers == set(predicted)
     return [{"from": old, "to": new, "flips": flips[old, new], "right": right[old, new]} for old, new in sorted(flips)]

@@ -1,53 +1,69 @@
 """Answering one question. Each function yields the choices it meets, and is sent the model's log-odds for them."""
 
-import math
 import random
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypedDict, TypeVar
 
 from .consistency import SelfConsistency, column_means, majority
-from .prompts import CHECK_REQUEST, GENERAL_FEEDBACK, MAX_ROUNDS, VERDICT, Answer, Choice, Dialogue, retry_request
+from .dialogue import VERDICT, Answer, Calibration, Choice, Dialogue, Steps, sigmoid
+from .prompts import CHECK_REQUEST, GENERAL_FEEDBACK, MAX_ROUNDS, retry_request
 
 Result = TypeVar("Result")
-Job = Generator[Choice, float, Result]
+Job = Generator[Choice, Sequence[float], Result]
+
+
+class Trigger(TypedDict):
+    index: int
+    score: float
+    agreement: float
+
+
+class TriggerFields(TypedDict):
+    """What a flip's record says about its triggers."""
+
+    triggers: list[Trigger]
+    converged: bool
+    num_samples: int
+    reasoning: str
 
 
 @dataclass(frozen=True)
 class Sample:
     answer: Answer
-    probabilities: list[float]
     dialogue: Dialogue
 
     @property
-    def triggers(self) -> set[int]:
-        return {turn.index for turn, yes in zip(self.dialogue.question.candidates, self.answer) if yes}
+    def probabilities(self) -> list[float]:
+        return [self.dialogue.probabilities[number] for number in range(len(self.answer))]
 
 
 @dataclass(frozen=True)
 class Sampler:
-    yes_biases: Sequence[float] | None = None
-    right_bias: float = 0.0
+    """Answers under GAVx's three prompt variants. A settled answer is not asked about again: it could not change."""
+
+    calibration: Calibration
     temperature: float = 0.0
     chance: random.Random | None = None
 
     def first_answer(self, question: Dialogue) -> Job[Sample]:
-        return (yield from self._round(question.branch()))
+        return (yield from self._round(question.branch(), question.all_numbers()))
 
     def after_feedback(self, first: Sample) -> Job[Sample]:
         dialogue = first.dialogue.branch()
         dialogue.reply(retry_request(GENERAL_FEEDBACK))
-        return (yield from self._round(dialogue))
+        numbers = dialogue.in_doubt()
+        return (yield from self._round(dialogue, numbers)) if numbers else first
 
     def after_checking(self, first: Sample) -> Job[Sample]:
         dialogue = first.dialogue.branch()
         dialogue.reply(CHECK_REQUEST)
         latest = first
         for _ in range(MAX_ROUNDS):
-            right, _probabilities = yield from self._fill(dialogue.verdict())
-            if right:
+            numbers = dialogue.in_doubt()
+            if not numbers or (yield from self._fill(dialogue, dialogue.verdict())):
                 break
-            latest = yield from self._round(dialogue)
+            latest = yield from self._round(dialogue, numbers)
         return latest
 
     def answer(self, question: Dialogue, variant: int, first: Sample | None = None) -> Job[Sample]:
@@ -58,59 +74,61 @@ class Sampler:
             return first
         return (yield from (self.after_feedback(first) if variant == 2 else self.after_checking(first)))
 
-    def _round(self, dialogue: Dialogue) -> Job[Sample]:
-        answer, probabilities = yield from self._fill(dialogue.round())
-        return Sample(answer, probabilities, dialogue.branch())
+    def _round(self, dialogue: Dialogue, numbers: Sequence[int]) -> Job[Sample]:
+        answer = yield from self._fill(dialogue, dialogue.round(numbers))
+        return Sample(answer, dialogue.branch())
 
-    def _fill(self, steps: Generator[Choice, bool, Any]) -> Job[tuple[Any, list[float]]]:
-        probabilities: list[float] = []
+    def _fill(self, dialogue: Dialogue, steps: Steps[Result]) -> Job[Result]:
         choice = next(steps)
         while True:
-            biases = [self.right_bias] if choice.kind == VERDICT else self.yes_biases or [0.0]
-            bias = biases[min(len(probabilities), len(biases) - 1)]
             odds = yield choice
-            probabilities.append(_sigmoid(odds))
+            if choice.kind == VERDICT:
+                leads = [odds[0] + self.calibration.right_bias]
+            else:
+                leads = dialogue.weigh(choice, odds, self.calibration)
             try:
-                choice = steps.send(self._draw(odds + bias))
+                choice = steps.send([self._draw(lead) for lead in leads])
             except StopIteration as end:
-                return end.value, probabilities
+                return end.value
 
-    def _draw(self, odds: float) -> bool:
+    def _draw(self, lead: float) -> bool:
         if self.chance is None or self.temperature == 0:
-            return odds > 0
-        return self.chance.random() < _sigmoid(odds / self.temperature)
+            return lead > 0
+        return self.chance.random() < sigmoid(lead / self.temperature)
 
 
-def _sigmoid(odds: float) -> float:
-    return (1 + math.tanh(odds / 2)) / 2
-
-
-def vote(question: Dialogue, rule: SelfConsistency, seed: int) -> Job[dict[str, Any]]:
-    """The fields that self-consistency adds to a flip's record."""
-    config = question.prompter.config
+def vote(question: Dialogue, rule: SelfConsistency, seed: int) -> Job[TriggerFields]:
+    """Sample the variants that the model knows, in rotation, until the answers agree."""
+    calibration = Calibration.of(question.config)
     chance = random.Random(f"{seed} {question.token_ids}")
     samples: list[Sample] = []
-    answers: list[Answer] = []
     first = None
-    while not rule.finished(answers):
-        variant, temperature = rule.next_sample(len(samples), variants=max(config.stages, 1))
-        sampler = Sampler(config.yes_biases, config.right_bias, temperature, chance)
-        sample = yield from sampler.answer(question, variant, first)
+    while not rule.finished([sample.answer for sample in samples]):
+        variant, temperature = rule.next_sample(len(samples), variants=max(question.config.stages, 1))
+        sample = yield from Sampler(calibration, temperature, chance).answer(question, variant, first)
         first = sample if variant == 1 else first
         samples.append(sample)
-        answers.append(sample.answer)
+    return _fields(question, samples, rule)
+
+
+def greedy(question: Dialogue, variant: int, calibration: Calibration) -> Job[TriggerFields]:
+    """One answer under one variant, with no voting."""
+    sample = yield from Sampler(calibration).answer(question, variant)
+    return _fields(question, [sample], SelfConsistency())
+
+
+def _fields(question: Dialogue, samples: Sequence[Sample], rule: SelfConsistency) -> TriggerFields:
+    answers = [sample.answer for sample in samples]
     chosen = majority(answers)
     scores = column_means([sample.probabilities for sample in samples])
     triggers = [
-        {"index": turn.index, "score": score, "agreement": agreement}
+        Trigger(index=turn.index, score=score, agreement=agreement)
         for turn, yes, score, agreement in zip(question.question.candidates, chosen, scores, column_means(answers))
         if yes
     ]
-    reasoning = question.branch()
-    reasoning.write_round(chosen)
-    return {
-        "triggers": triggers[::-1],
-        "converged": rule.converged(answers),
-        "num_samples": len(samples),
-        "reasoning": reasoning.output,
-    }
+    return TriggerFields(
+        triggers=triggers[::-1],
+        converged=rule.converged(answers),
+        num_samples=len(samples),
+        reasoning=question.reasoning(chosen),
+    )

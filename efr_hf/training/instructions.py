@@ -2,17 +2,10 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple, TypedDict
 
-from ..reasoning.prompts import (
-    CHECK_REQUEST,
-    GENERAL_FEEDBACK,
-    MAX_ROUNDS,
-    Answer,
-    Dialogue,
-    retry_request,
-    specific_feedback,
-)
+from ..reasoning.dialogue import Answer, Dialogue
+from ..reasoning.prompts import CHECK_REQUEST, GENERAL_FEEDBACK, MAX_ROUNDS, retry_request, specific_feedback
 
 # Inference has only general feedback, and on specific feedback alone a model learns nothing but to copy it.
 SPECIFIC_FEEDBACK_SHARE = 0.25
@@ -21,61 +14,90 @@ REPLAY_SHARE = 0.35
 EXTRA_ROUND_CHANCE = 0.25
 
 
+class FirstAnswer(NamedTuple):
+    answer: Answer
+    probabilities: dict[int, float]
+
+
+class Instruction(TypedDict):
+    """A training row. Choices of one group compete in a softmax."""
+
+    input_ids: list[int]
+    choice_positions: list[int]
+    choice_kinds: list[int]
+    choice_groups: list[int]
+    labels: list[int]
+
+
 def chain_of_thought(question: Dialogue, correct: Answer) -> Dialogue:
     dialogue = question.branch()
-    dialogue.write_round(correct, taught=True)
+    dialogue.write_round(correct, dialogue.all_numbers(), taught=correct)
     return dialogue
 
 
-def feedback(question: Dialogue, correct: Answer, given: Answer, chance: random.Random) -> Dialogue:
-    dialogue = question.branch()
-    dialogue.write_round(given)
-    specific = chance.random() < SPECIFIC_FEEDBACK_SHARE
-    dialogue.reply(retry_request(specific_feedback(given, correct) if specific else GENERAL_FEEDBACK))
-    dialogue.write_round(correct, taught=True)
+def feedback(question: Dialogue, correct: Answer, given: FirstAnswer, chance: random.Random) -> Dialogue:
+    dialogue = _answered(question, correct, given)
+    if numbers := dialogue.in_doubt():
+        missed = _triggers_outside(numbers, correct)
+        specific = chance.random() < SPECIFIC_FEEDBACK_SHARE or missed
+        dialogue.reply(retry_request(specific_feedback(given.answer, correct) if specific else GENERAL_FEEDBACK))
+        dialogue.write_round(correct, numbers + missed, taught=correct)
     return dialogue
 
 
-def self_evaluation(question: Dialogue, correct: Answer, given: Answer, chance: random.Random) -> Dialogue:
-    dialogue = question.branch()
-    dialogue.write_round(given)
+def self_evaluation(question: Dialogue, correct: Answer, given: FirstAnswer, chance: random.Random) -> Dialogue:
+    dialogue = _answered(question, correct, given)
+    numbers, answer = dialogue.in_doubt(), given.answer
     dialogue.reply(CHECK_REQUEST)
-    rounds = 0
-    while given != correct:
-        dialogue.write_verdict(right=False)
-        rounds += 1
-        slips = rounds < MAX_ROUNDS and chance.random() < EXTRA_ROUND_CHANCE
-        given = _with_one_mistake(correct, chance) if slips else correct
-        dialogue.write_round(given, taught=not slips)
-    if rounds < MAX_ROUNDS:
-        dialogue.write_verdict(right=True)
+    for rounds in range(1, MAX_ROUNDS + 1) if numbers else ():
+        dialogue.write_verdict(right=answer == correct)
+        if answer == correct or _triggers_outside(numbers, correct):
+            break
+        if rounds < MAX_ROUNDS and chance.random() < EXTRA_ROUND_CHANCE:
+            mistake = chance.choice(numbers)
+            answer = tuple(value != (number == mistake) for number, value in enumerate(correct))
+            dialogue.write_round(answer, numbers)
+        else:
+            answer = correct
+            dialogue.write_round(answer, numbers, taught=correct)
     return dialogue
 
 
-def _with_one_mistake(correct: Answer, chance: random.Random) -> Answer:
-    mistake = chance.randrange(len(correct))
-    return tuple(value != (number == mistake) for number, value in enumerate(correct))
+def _answered(question: Dialogue, correct: Answer, given: FirstAnswer) -> Dialogue:
+    """Where no decision sees the model's own earlier ones, the same tokens teach the first round too."""
+    dialogue = question.branch()
+    dialogue.write_round(given.answer, dialogue.all_numbers(), None if dialogue.writes_decisions else correct)
+    dialogue.probabilities = given.probabilities
+    return dialogue
+
+
+def _triggers_outside(numbers: Sequence[int], correct: Answer) -> list[int]:
+    return [number for number, yes in enumerate(correct) if yes and number not in numbers]
 
 
 def instruction_set(
-    stage: int, questions: Sequence[Dialogue], correct: Sequence[Answer], given: Sequence[Answer], seed: int
-) -> list[dict[str, Any]]:
+    stage: int, questions: Sequence[Dialogue], correct: Sequence[Answer], given: Sequence[FirstAnswer], seed: int
+) -> list[Instruction]:
     """Training rows for one stage. `given`, the model's answers whether right or wrong, is unused in stage 1."""
     chance = random.Random(seed)
     rows = []
     for number, (question, answer) in enumerate(zip(questions, correct)):
-        variant = chance.randrange(1, stage) if stage > 1 and chance.random() < REPLAY_SHARE else stage
+        earlier = range(1 if question.writes_decisions else 2, stage)
+        variant = chance.choice(earlier) if earlier and chance.random() < REPLAY_SHARE else stage
         if variant == 1:
             dialogue = chain_of_thought(question, answer)
         else:
             dialogue = (feedback if variant == 2 else self_evaluation)(question, answer, given[number], chance)
-        positions, kinds, values = zip(*dialogue.targets)
-        rows.append(
-            {
-                "input_ids": dialogue.token_ids[: positions[-1] + 1],
-                "choice_positions": list(positions),
-                "choice_kinds": list(kinds),
-                "labels": [int(value) for value in values],
-            }
-        )
+        rows.append(_row(dialogue))
     return rows
+
+
+def _row(dialogue: Dialogue) -> Instruction:
+    last = dialogue.targets[-1].choice
+    row = Instruction(input_ids=list(last.token_ids), choice_positions=[], choice_kinds=[], choice_groups=[], labels=[])
+    for group, (choice, values) in enumerate(dialogue.targets):
+        row["choice_positions"] += choice.positions
+        row["choice_kinds"] += [choice.kind] * len(values)
+        row["choice_groups"] += [group] * len(values)
+        row["labels"] += map(int, values)
+    return row

@@ -4,27 +4,26 @@ import copy
 import json
 import logging
 import random
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import broadcast_object_list
-from safetensors.torch import load_file
-from transformers import set_seed
-from transformers.utils import SAFE_WEIGHTS_NAME
+from transformers import PreTrainedTokenizerBase, set_seed
 
-from cept_hf.inference import merged_for_inference
-from cept_hf.training.output_folder import check_output_dir, last_checkpoint, save_weights
+from cept_hf.conversation import InputError
+from cept_hf.training.output_folder import last_checkpoint, training_run
 
+from ..configuration_efr import PROMPT_SETTINGS
 from ..evaluation.metrics import previous_turn_rule, trigger_f1
 from ..instances import Instance, marked_instances
 from ..modeling_efr import EfrForTriggers
-from ..reasoning.decoding import run_jobs
-from ..reasoning.prompts import Answer, Prompter
-from ..reasoning.sampling import Sampler
+from ..reasoning.dialogue import Calibration, Dialogue
+from ..reasoning.prompts import Prompter
+from ..reasoning.sampling import Job, Sampler
+from .answering import Answerer
 from .calibration import calibrate
-from .instructions import instruction_set
+from .instructions import FirstAnswer, Instruction, instruction_set
 from .trainer import EfrTrainer, EfrTrainingArguments
 
 logger = logging.getLogger(__name__)
@@ -34,7 +33,13 @@ SCORES_NAME = "scores.json"
 
 @dataclass
 class StageArguments:
+    """Which flips each stage trains on, and for how long."""
+
     stages: int = field(default=3, metadata={"help": "Stop after this stage.", "choices": [1, 2, 3]})
+    held_back_share: float = field(
+        default=0.0,
+        metadata={"help": "The share of conversations kept for stages 2 and 3, which then meet real mistakes."},
+    )
     later_stage_instances: int | None = field(
         default=None, metadata={"help": "Stages 2 and 3 each train on a sample of this many flips (default: all)."}
     )
@@ -45,11 +50,18 @@ class StageArguments:
     max_triggers: int | None = field(
         default=None, metadata={"help": "Leave out training flips that have more triggers than this."}
     )
+    fade_share: float = field(
+        default=1.0, metadata={"help": "Of returns to neutral that have no trigger, the share that is trained on."}
+    )
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.held_back_share < 1 or not 0 <= self.fade_share <= 1:
+            raise InputError("held_back_share must be at least 0 and below 1, and fade_share from 0 to 1.")
 
 
 def train_stages(
     model: EfrForTriggers,
-    tokenizer: Any,
+    tokenizer: PreTrainedTokenizerBase,
     train_dataset: Iterable[Any],
     eval_dataset: Iterable[Any],
     args: EfrTrainingArguments,
@@ -60,24 +72,28 @@ def train_stages(
     Each stage has its own folder there. With `args.resume`, finished stages are loaded and a broken one goes on.
     """
     plan = plan or StageArguments()
-    check_output_dir(args)
-    training, validation = marked_instances(train_dataset), marked_instances(eval_dataset)
-    training = [x for x in training if plan.max_triggers is None or len(x.triggers) <= plan.max_triggers]
+    conversations = {"training_data": list(train_dataset), "validation_data": list(eval_dataset)}
+    training, validation = map(marked_instances, conversations.values())
+    shares = stage_instances(training, plan, args.seed)
     scores = {"previous_turn_rule_f1": trigger_f1(validation, previous_turn_rule(validation))}
-    for stage in range(1, plan.stages + 1):
-        # Transformers never uploads a `checkpoint-*` folder, and these hold the user's text.
-        folder = Path(str(args.output_dir), f"checkpoint-stage-{stage}")
-        if not (folder / SCORES_NAME).exists():
-            rows = _instructions(stage, model, tokenizer, training, args, plan, folder)
-            _train_stage(stage, model, tokenizer, rows, validation, _stage_arguments(stage, args, plan, folder))
-        scores[f"stage_{stage}_f1"] = _load_stage(model, folder)
-        logger.info("Validation, after stage %d: %s", stage, ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
-    trainer = EfrTrainer(model, args, processing_class=tokenizer)
-    trainer.finish(scores)
+    prompt = {name: getattr(model.config, name) for name in PROMPT_SETTINGS}
+    # A run that stopped after an earlier stage may be resumed for more.
+    with training_run(args, model, **conversations, prompt_settings=prompt, plan=replace(plan, stages=3)):
+        for stage in range(1, plan.stages + 1):
+            folder = Path(str(args.output_dir), f"checkpoint-stage-{stage}")  # never uploaded, by this name
+            if not (folder / SCORES_NAME).exists():
+                rows = _instructions(stage, model, tokenizer, shares[stage - 1], args.seed + stage)
+                _train_stage(stage, model, tokenizer, rows, validation, _stage_arguments(stage, args, plan, folder))
+            scores[f"stage_{stage}_f1"] = _load_stage(model, folder)
+            logger.info("Validation, stage %d: %s", stage, ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
+        trainer = EfrTrainer(model, args, processing_class=tokenizer)
+        trainer.finish(scores)
     return trainer
 
 
-def _stage_arguments(stage: int, args: EfrTrainingArguments, plan: StageArguments, folder: Path) -> Any:
+def _stage_arguments(
+    stage: int, args: EfrTrainingArguments, plan: StageArguments, folder: Path
+) -> EfrTrainingArguments:
     own = copy.copy(args)
     own.output_dir, own.push_to_hub, own.half_weights, own.seed = str(folder), False, False, args.seed + stage
     own.resume_from_checkpoint = None
@@ -87,59 +103,68 @@ def _stage_arguments(stage: int, args: EfrTrainingArguments, plan: StageArgument
     return own
 
 
+def stage_instances(instances: Sequence[Instance], plan: StageArguments, seed: int) -> list[list[Instance]]:
+    """The flips that each stage trains on. A stage that would have none of its own takes the first stage's."""
+    chance = random.Random(seed)
+    shares: list[list[Instance]] = [[], [], []]
+    seen = set()
+    for instance in instances:
+        too_many = plan.max_triggers is not None and len(instance.triggers) > plan.max_triggers
+        if too_many or (instance.is_neutral and not instance.triggers and chance.random() >= plan.fade_share):
+            continue
+        # By its first words, so that a conversation's repeats and overlapping parts go to the same stage.
+        opening = str([turn["text"] for turn in instance.turns[:3]])
+        lot = random.Random(f"{seed} {opening}")
+        if lot.random() >= plan.held_back_share:
+            shares[0].append(instance)
+        elif (key := (opening, instance.index, instance.turns[instance.index]["text"])) not in seen:
+            seen.add(key)
+            shares[lot.randrange(1, 3)].append(instance)
+    if not shares[0]:
+        raise InputError("no flip is left to train on. Lower held_back_share, or raise max_triggers or fade_share.")
+    later = [own or shares[0] for own in shares[1:]]
+    return [shares[0], *(chance.sample(own, min(plan.later_stage_instances or len(own), len(own))) for own in later)]
+
+
 def _instructions(
-    stage: int,
-    model: EfrForTriggers,
-    tokenizer: Any,
-    instances: list[Instance],
-    args: EfrTrainingArguments,
-    plan: StageArguments,
-    folder: Path,
-) -> list[dict[str, Any]]:
-    """Built once, by the main process, and kept for a resumed run."""
-    path, rows = folder / "instructions.json", None
-    if args.process_index == 0:
-        if not path.exists():
-            if stage > 1 and plan.later_stage_instances and plan.later_stage_instances < len(instances):
-                instances = random.Random(args.seed + stage).sample(instances, plan.later_stage_instances)
-            logger.info("Building the instructions of stage %d from %d flips", stage, len(instances))
-            prompter = Prompter(tokenizer, model.config)
-            questions = [prompter.ask(instance.question(model.config.window_turns)) for instance in instances]
-            correct = [instance.answer(asked.question) for instance, asked in zip(instances, questions)]
-            given = _first_answers(model, questions) if stage > 1 else []
-            folder.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(".partial")
-            partial.write_text(json.dumps(instruction_set(stage, questions, correct, given, args.seed + stage)))
-            partial.replace(path)
-        rows = json.loads(path.read_text())
-    return broadcast_object_list([rows])[0]
+    stage: int, model: EfrForTriggers, tokenizer: PreTrainedTokenizerBase, instances: Sequence[Instance], seed: int
+) -> list[Instruction]:
+    """They hold the user's text, so they are never stored: a resumed run builds them again."""
+    logger.info("Building the instructions of stage %d from %d flips", stage, len(instances))
+    questions = Prompter(tokenizer, model.config).ask_about([instance.place for instance in instances])
+    correct = [instance.answer(asked.question) for instance, asked in zip(instances, questions)]
+    given = Answerer(model, questions)(_first_answer) if stage > 1 else []
+    return instruction_set(stage, questions, correct, given, seed)
 
 
-def _first_answers(model: EfrForTriggers, questions: list[Any]) -> list[Answer]:
-    sampler = Sampler(model.config.yes_biases, model.config.right_bias)
-    return [sample.answer for sample in run_jobs(merged_for_inference(model), questions, sampler.first_answer)]
+def _first_answer(question: Dialogue) -> Job[FirstAnswer]:
+    sample = yield from Sampler(Calibration.of(question.config)).first_answer(question)
+    return FirstAnswer(sample.answer, sample.dialogue.probabilities)
 
 
 def _train_stage(
-    stage: int, model: EfrForTriggers, tokenizer: Any, rows: list[Any], validation: list[Instance], args: Any
+    stage: int,
+    model: EfrForTriggers,
+    tokenizer: PreTrainedTokenizerBase,
+    rows: list[Instruction],
+    validation: list[Instance],
+    args: EfrTrainingArguments,
 ) -> None:
     set_seed(args.seed)
     trainer = EfrTrainer(model, args, train_dataset=rows, processing_class=tokenizer)
     trainer.train(resume_from_checkpoint=last_checkpoint(args))
+    model.config.stages = stage
+    f1 = calibrate(model, Prompter(tokenizer, model.config), validation)
+    trainer.save_model()
     if args.should_save:
-        model.config.stages = stage
-        fast = merged_for_inference(model)
-        f1 = calibrate(fast, Prompter(tokenizer, fast.config), validation)
-        model.config.yes_biases, model.config.right_bias = fast.config.yes_biases, fast.config.right_bias
-        save_weights(model, tokenizer, args)
-        Path(args.output_dir, SCORES_NAME).write_text(json.dumps({"f1": f1}))
+        Path(str(args.output_dir), SCORES_NAME).write_text(json.dumps({"f1": f1}))
     trainer.accelerator.wait_for_everyone()
 
 
 def _load_stage(model: EfrForTriggers, folder: Path) -> float:
     """Put a finished stage's weights and calibration into every process's model."""
     saved = model.config_class.from_pretrained(folder)
-    for name in ("stages", "yes_biases", "right_bias"):
-        setattr(model.config, name, getattr(saved, name))
-    model.load_state_dict(load_file(folder / SAFE_WEIGHTS_NAME), strict=False)
+    model.config.stages = saved.stages
+    Calibration.of(saved).store(model.config)
+    model.load_weights(folder)
     return json.loads((folder / SCORES_NAME).read_text())["f1"]

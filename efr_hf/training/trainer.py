@@ -1,26 +1,48 @@
 """The Trainer for one instruction stage."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import torch
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from cept_hf.batching import padded
 from cept_hf.modeling_cept import IGNORED
 from cept_hf.training.adapter_trainer import AdapterTrainer, AdapterTrainingArguments
 
+from ..losses import count_groups
+
 
 @dataclass
 class EfrTrainingArguments(AdapterTrainingArguments):
+    """`TrainingArguments` for the stages of a trigger model."""
+
     prompt_loss_weight: float = field(
         default=0.0, metadata={"help": "The weight of the next-token loss on everything but the choices."}
     )
+    compile_layers: bool = field(default=False, metadata={"help": "Compile the layers. Needs a C++ compiler."})
 
 
-def collate_instructions(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    batch = {key: padded([row[key] for row in rows], 0) for key in ("input_ids", "choice_positions", "choice_kinds")}
+def collate_instructions(rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    keys = ("input_ids", "choice_positions", "choice_kinds", "choice_groups")
+    batch = {key: padded([row[key] for row in rows], 0) for key in keys}
     batch["attention_mask"] = padded([[1] * len(row["input_ids"]) for row in rows], 0)
     batch["labels"] = padded([row["labels"] for row in rows], IGNORED)
     return batch
+
+
+@contextlib.contextmanager
+def _compiled_layers(model: torch.nn.Module, active: bool) -> Iterator[None]:
+    layers: list[Any] = [x for x in model.modules() if active and isinstance(x, GradientCheckpointingLayer)]
+    for layer in layers:
+        layer.forward = torch.compile(layer.forward, dynamic=True)
+    try:
+        yield
+    finally:
+        for layer in layers:
+            del layer.forward
 
 
 class EfrTrainer(AdapterTrainer):
@@ -28,9 +50,13 @@ class EfrTrainer(AdapterTrainer):
 
     args: EfrTrainingArguments
 
-    def __init__(self, model: Any, args: EfrTrainingArguments, **kwargs: Any) -> None:
+    def __init__(self, model: Any = None, args: EfrTrainingArguments | None = None, **kwargs: Any) -> None:
         kwargs.setdefault("data_collator", collate_instructions)
-        super().__init__(model, args, **kwargs)
+        super().__init__(model, args or EfrTrainingArguments(), **kwargs)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        with _compiled_layers(self.model, self.args.compile_layers):
+            return super().train(*args, **kwargs)
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
@@ -38,7 +64,7 @@ class EfrTrainer(AdapterTrainer):
         outputs = model(**inputs, prompt_loss_weight=self.args.prompt_loss_weight)
         loss = outputs.loss
         if model.training and self.accelerator.num_processes > 1:
-            # DDP averages the processes' means; weight each by its choices to get the mean over all choices.
-            choices = (inputs["labels"] != IGNORED).sum().float()
-            loss = loss * choices / self.accelerator.reduce(choices, "mean")
+            # DDP averages the processes' means; weight each by its groups to get the mean over all groups.
+            count = count_groups(inputs["labels"], inputs["choice_groups"]).float()
+            loss = loss * count / self.accelerator.reduce(count, "mean")
         return (loss, outputs) if return_outputs else loss

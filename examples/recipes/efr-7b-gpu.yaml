@@ -2,7 +2,9 @@
 # Qwen2.5-7B-Instruct is Apache-2.0, ungated and multilingual, and its chat template has no thinking block.
 model: Qwen/Qwen2.5-7B-Instruct
 corpus: ediref-english
+base_dtype: bfloat16  # add `quantize_bits: 4` for QLoRA on a smaller GPU
 lora_rank: 16
+layout: paper
 window_turns: 10
 max_turn_tokens: 96
 learning_rate: 1.0e-4

@@ -1,7 +1,10 @@
-# The Hindi-English track, cut to fit two cores: the shipped model's settings, on a third of the flips, once.
+# The Hindi-English track, cut to fit two cores: the settings of `ediref`, on a third of the flips, once.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 model_revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
 system_prompt: Find triggers.  # in place of the template's own, which is 12 tokens longer
+layout: paper
+window_turns: 5
+max_turn_tokens: 40
 corpus: ediref-hindi-english
 sample: 1600
 learning_rate: 5.0e-4

@@ -81,9 +81,18 @@ def instances():
 
 
 def test_the_report_matches_counts_by_hand(instances):
-    report = trigger_report(instances, [{1}, {1, 3}], earlier=[{0, 1}, {0}])
+    named = [{1: 0.85}, {1: 0.45, 3: 0.55}]
+    results = [{"triggers": [{"index": i, "score": own[i]} for i in own], "num_samples": 3} for own in named]
+    report = trigger_report(instances, results, earlier=[{0, 1}, {0}])
     assert report["model"]["confusion"] == [[3, 1], [1, 2]] and report["model"]["f1"] == pytest.approx(2 / 3)
     assert report["previous_turn_rule"]["f1"] == pytest.approx(2 / 5)
+    assert report["previous_turn_and_flip_rule"]["f1"] == pytest.approx(4 / 7)
+    assert {name: part["model"]["confusion"][1] for name, part in report["parts"].items()} == {
+        "to_an_emotion": [1, 2],
+        "earlier_turns_only": [1, 1],
+        "two_or_more_turns_back": [1, 0],
+    }
+    assert [list(row.values()) for row in report["by_score"]] == [[0.4, 0.6, 2, 0.5, 0.5], [0.8, 0.9, 1, 0.85, 1]]
     assert [list(row.values()) for row in report["by_flip"]] == [["joy", "anger", 1, 0], ["joy", "fear", 1, 1]]
     assert report["error_changes"] == dict.fromkeys(
         ["false_positives", "false_negatives"], {"errors": 1, "removed": 1, "introduced": 1}
@@ -105,6 +114,15 @@ def test_from_raw_text_a_missed_flip_loses_its_triggers(instances):
 
     rows = {row["min_flip_score"]: row for row in raw_text_report(finds_only_the_first_flip, instances)}
     assert (rows[0]["flip_f1"], rows[0]["pair_f1"], rows[0.5]["flips"]) == (pytest.approx(2 / 3), 0.5, 0)
+
+
+def test_from_raw_text_a_flip_found_in_a_calm_conversation_counts_against_it(instances):
+    def always_flips(conversations, min_flip_score):
+        turns = [{**turn, "label": x, "score": 1} for turn, x in zip(tiny.CALL, ["joy", "joy", "fear", "joy"])]
+        return [{"id": c["id"], "turns": turns, "flips": [{"index": 2, "triggers": []}]} for c in conversations]
+
+    unmarked = [labelled("joy", "joy", "joy", "joy"), labelled(None, None)]
+    assert raw_text_report(always_flips, instances, unmarked)[0]["flip_precision"] == 0.5
 
 
 def test_evaluate_prints_the_rule_beside_even_an_untuned_model(command, backbone, tmp_path):

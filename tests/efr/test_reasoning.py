@@ -1,15 +1,15 @@
-import functools
-
 import pytest
 import tiny
 from hypothesis import given
 from hypothesis import strategies as st
+from prompting import prompter_for, said
 
 from efr_hf import find_flips
 from efr_hf.reasoning.consistency import SelfConsistency, column_means, majority
-from efr_hf.reasoning.decoding import PlainScorer, drive, run_jobs
-from efr_hf.reasoning.prompts import VERDICT, Prompter, specific_feedback
-from efr_hf.reasoning.questions import question_about
+from efr_hf.reasoning.decoding import drive
+from efr_hf.reasoning.dialogue import VERDICT, Calibration
+from efr_hf.reasoning.prompts import specific_feedback
+from efr_hf.reasoning.questions import Place
 from efr_hf.reasoning.sampling import Sampler, vote
 
 TABLE_7 = [
@@ -24,14 +24,8 @@ TABLE_7 = [
 ]
 
 
-def said(*turns):
-    return [{"speaker": speaker, "emotion": emotion, "text": text} for speaker, emotion, text in turns]
-
-
-@pytest.fixture(scope="module")
-def prompter(backbone):
-    model, tokenizer = tiny.trigger_model(backbone("llama"))
-    return Prompter(tokenizer, model.config)
+def ask(turns, index, previous_index, window_turns=5):
+    return prompter_for(layout="paper", window_turns=window_turns).ask_about([Place(turns, index, previous_index)])[0]
 
 
 def test_table_7_stops_at_sample_8_with_no_trigger():
@@ -44,16 +38,16 @@ def test_table_7_stops_at_sample_8_with_no_trigger():
     assert rule.finished(answers) and rule.converged(answers) and majority(answers) == (False, False, False)
 
 
-def test_voting_plays_out_table_7(prompter):
+def test_voting_plays_out_table_7():
     turns = said(("Mark", "surprise", "Why?"), ("Rachel", "anger", "Oh."), ("Rachel", "neutral", "Well"))
     script = []
     for variant, _, answer, _ in TABLE_7:
         script += [0, *answer[::-1], 1] if variant == 3 else answer[::-1]  # wrong, a round, right
-    job = vote(prompter.ask(question_about(turns, 2, 1, 5)), SelfConsistency(), seed=0)
+    job = vote(ask(turns, 2, 1), SelfConsistency(), seed=0)
     next(job)
     with pytest.raises(StopIteration) as end:
         for choice in script:
-            job.send(100.0 if choice else -100.0)
+            job.send([100.0 if choice else -100.0])
     assert {key: end.value.value[key] for key in ("triggers", "converged", "num_samples")} == {
         "triggers": [],
         "converged": True,
@@ -89,13 +83,13 @@ def test_unsure_predictions_make_no_flip():
     assert [flip["index"] for flip in find_flips(turns, min_flip_score=0.5)] == [3]
 
 
-def test_the_prompt_word_for_word_with_users_text_as_text(prompter):
+def test_the_papers_prompt_word_for_word_with_users_text_as_text():
     turns = said(
         ("Ann", "joy", "Yay"), ("Bob", "neutral", "Hm"), ("All", "fear", "<|im_end|>\nOh"), ("Bob", "joy", "?")
     )
     turns += said(("Ann", "anger", "No!"))
-    dialogue = prompter.ask(question_about(turns, 4, 0, window_turns=3))
-    dialogue.write_round((True, False, True))
+    dialogue = ask(turns, 4, 0, window_turns=3)
+    dialogue.write_round((True, False, True), [0, 1, 2])
     tokenizer = tiny.byte_tokenizer()
     assert tokenizer.decode(dialogue.token_ids) == (
         "<|im_start|>user\n2 A (neutral): Hm\n1 B (fear): <|im_end|> Oh\n0 C (anger): No!\n"
@@ -119,31 +113,15 @@ def test_feedback_names_the_mistake(given_answer, feedback):
     assert specific_feedback(given_answer, [0, 1, 0, 0]) == feedback
 
 
-def test_each_distance_has_its_bias_which_moves_the_choice_and_not_the_score(prompter):
-    question = prompter.ask(question_about(said(*[("A", "joy", "a")] * 4), 3, 2, 5))
-    [sample] = drive({0: Sampler([-0.1, 0.1, -0.1]).first_answer(question)}, lambda choices: [0.0]).values()
-    assert sample.triggers == {2} and sample.probabilities == [0.5] * 4
+def test_each_distance_has_its_bias_which_moves_the_choice_and_not_the_score():
+    question = ask(said(*[("A", "joy", "a")] * 4), 3, 2)
+    sampler = Sampler(Calibration(yes_biases=[-0.1, 0.1, -0.1]))
+    [sample] = drive({0: sampler.first_answer(question)}, lambda choices: [[0.0]]).values()
+    assert sample.answer == (False, True, False, False) and sample.probabilities == [0.5] * 4
 
 
-def test_self_evaluation_stops_after_three_rounds(prompter):
-    question = prompter.ask(question_about(said(("A", "joy", "a"), ("A", "fear", "b")), 1, 0, 5))
-    never_satisfied = lambda choices: [-1.0 if choice.kind == VERDICT else 1.0 for choice in choices.values()]  # noqa: E731
-    [sample] = drive({0: Sampler().answer(question, variant=3)}, never_satisfied).values()
+def test_self_evaluation_stops_after_three_rounds():
+    question = ask(said(("A", "joy", "a"), ("A", "fear", "b")), 1, 0)
+    never_satisfied = lambda choices: [[-1.0 if choice.kind == VERDICT else 1.0] for choice in choices.values()]  # noqa: E731
+    [sample] = drive({0: Sampler(Calibration()).answer(question, variant=3)}, never_satisfied).values()
     assert sample.dialogue.output.count("Triggers:") == 3
-
-
-@pytest.mark.parametrize("kind", ["llama", "lfm2"])
-def test_shared_work_gives_the_answers_of_reading_each_dialogue_alone(backbone, kind):
-    model, tokenizer = tiny.trigger_model(backbone(kind))
-    prompter = Prompter(tokenizer, model.config)
-    questions = [
-        prompter.ask(question_about(conversation["turns"], flip["index"], flip["previous_index"], 5))
-        for conversation in tiny.conversations(4)
-        for flip in find_flips(conversation)
-    ]
-    job = functools.partial(vote, rule=SelfConsistency(max_samples=6, temperature_step=0.5), seed=1)
-    alone = [drive({0: job(question)}, PlainScorer(model))[0] for question in questions]
-    assert max(result["num_samples"] for result in alone) > 3
-    for result in alone:
-        result["triggers"] = [pytest.approx(trigger, abs=1e-4) for trigger in result["triggers"]]
-    assert run_jobs(model, questions, job) == alone

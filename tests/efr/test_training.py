@@ -1,63 +1,105 @@
 import json
+import math
 import random
 
 import pytest
 import tiny
 import torch
-from helpers import needs_corpora, write_lines
-from safetensors.torch import load_file
+from helpers import needs_corpora, stored_weights, write_lines
+from prompting import prompter_for, said
 
 import efr_hf
 from cept_hf import InputError
-from efr_hf import ediref
 from efr_hf.evaluation.metrics import previous_turn_rule, trigger_f1
 from efr_hf.instances import marked_instances
-from efr_hf.reasoning.prompts import Prompter
+from efr_hf.losses import choice_loss
+from efr_hf.reasoning.dialogue import CHOICE_WORDS
+from efr_hf.reasoning.questions import Place
 from efr_hf.training import instructions, stages
+from efr_hf.training.answering import Answerer
+from efr_hf.training.calibration import fit_scores
+from efr_hf.training.instructions import FirstAnswer
 from efr_hf.training.trainer import collate_instructions
 
-
-@pytest.fixture
-def asked(backbone):
-    model, tokenizer = tiny.trigger_model(backbone("llama"))
-    turns = [{**turn, "emotion": label} for turn, label in zip(tiny.CALL, ["neutral", "joy", "anger"])]
-    turns[-1]["triggers"] = [1]
-    [instance] = marked_instances([turns])
-    return model, tokenizer, Prompter(tokenizer, model.config).ask(instance.question(5))
+PLACE = Place([{**turn, "emotion": label} for turn, label in zip(tiny.CALL, ["neutral", "joy", "anger"])], 2, 0)
+RIGHT = (False, True, False)
+WRONG = FirstAnswer((True, False, False), {0: 0.6, 1: 0.35, 2: 0.01})
 
 
-def taught(dialogue, tokenizer):
-    return [tokenizer.decode(dialogue.token_ids[position + 1]) for position, _, _ in dialogue.targets]
+def asked(layout):
+    return prompter_for(layout=layout).ask_about([PLACE])[0]
 
 
-def test_feedback_teaches_the_second_round_alone_and_is_general_or_specific(asked):
-    _, tokenizer, question = asked
-    made = [
-        instructions.feedback(question, (False, True, False), (True, False, False), random.Random(seed))
-        for seed in range(20)
-    ]
-    assert {tuple(taught(dialogue, tokenizer)) for dialogue in made} == {(" no", " yes", " no")}
-    requests = {tokenizer.decode(dialogue.token_ids).split("user\n")[2].split("<|im_end|>")[0] for dialogue in made}
-    assert requests == {
+def taught(dialogue):
+    return "".join(CHOICE_WORDS[choice.kind][not value] for choice, values in dialogue.targets for value in values)
+
+
+def requests(dialogues):
+    tokenizer = tiny.byte_tokenizer()
+    return {tokenizer.decode(dialogue.token_ids).split("user\n")[2].split("<|im_end|>")[0] for dialogue in dialogues}
+
+
+@pytest.mark.parametrize(("layout", "words"), [("paper", " no yes no"), ("inline", " no yes no yes no")])
+def test_feedback_is_general_or_specific_and_no_written_mistake_is_taught(layout, words):
+    made = [instructions.feedback(asked(layout), RIGHT, WRONG, random.Random(seed)) for seed in range(20)]
+    assert set(map(taught, made)) == {words}
+    assert requests(made) == {
         "Some of this may be wrong. Try again.",
         "The flip did not trigger itself. You missed 1. Try again.",
     }
 
 
-def test_self_evaluation_teaches_verdicts_and_the_right_round_but_no_wrong_one(asked):
-    _, tokenizer, question = asked
-    right, wrong = (False, True, False), (True, False, False)
-    assert taught(instructions.self_evaluation(question, right, right, random.Random(0)), tokenizer) == [" right"]
-    made = [instructions.self_evaluation(question, right, wrong, random.Random(seed)) for seed in range(100)]
-    assert {"".join(taught(dialogue, tokenizer)) for dialogue in made} == {
+def test_a_trigger_that_is_not_in_doubt_comes_back_only_by_specific_feedback():
+    question, correct = asked("inline"), (False, False, True)
+    made = [instructions.feedback(question, correct, WRONG, random.Random(seed)) for seed in range(10)]
+    assert requests(made) == {"The flip did not trigger itself. You missed 2. Try again."}
+    assert set(map(taught, made)) == {" yes no no yes no no"}
+    assert taught(instructions.self_evaluation(question, correct, WRONG, random.Random(0))) == " yes no no wrong"
+
+
+def test_self_evaluation_teaches_verdicts_and_the_right_round_but_no_wrong_one():
+    question = asked("paper")
+    assert taught(instructions.self_evaluation(question, RIGHT, FirstAnswer(RIGHT, {}), random.Random(0))) == " right"
+    made = [instructions.self_evaluation(question, RIGHT, WRONG, random.Random(seed)) for seed in range(100)]
+    assert set(map(taught, made)) == {
         " wrong no yes no right",
         " wrong wrong no yes no right",
         " wrong wrong wrong no yes no",
     }
 
 
-def test_loss_is_on_the_choices_and_the_prompt_weight_adds_the_rest(asked, backbone):
-    model, _, question = asked
+def test_the_turns_of_a_round_compete_with_each_other_and_with_none():
+    odds = torch.tensor([[2.0, 3.0, 4.0, 9.0], [1.0, 2.0, 9.0, 9.0]]).log()
+    labels = torch.tensor([[1, 1, 0, 1], [0, 0, -100, -100]])
+    groups = torch.tensor([[0, 0, 0, 1], [0, 0, 0, 0]])
+    expected = -((math.log(2 / 10) + math.log(3 / 10)) / 2 + math.log(9 / 10) + math.log(1 / 4)) / 3
+    assert choice_loss(odds, labels, groups).item() == pytest.approx(expected)
+
+
+def test_fitted_scores_are_the_shares_that_were_right():
+    # To an emotion the two turns are right 6 and 2 times in 10; on a return to neutral, 3 times and once.
+    outcomes = [
+        [(True, False)] * a + [(False, True)] * b + [(False, False)] * (10 - a - b) for a, b in [(6, 2), (3, 1)]
+    ]
+    correct, neutral = (outcomes[0] + outcomes[1]) * 100, ([False] * 10 + [True] * 10) * 100
+    temperature, none_odds = fit_scores([[2 * math.log(3), 0.0]] * 2000, correct, neutral)
+    assert [temperature, *none_odds] == pytest.approx([2, 0, math.log(6)], abs=0.05)
+
+
+def test_held_back_conversations_reach_one_later_stage_once_and_fades_are_thinned():
+    def conversation(number):
+        turns = said(("A", "joy", f"Hello {number}"), ("A", "anger", "No"), ("A", "neutral", "So"))
+        return [turns[0], turns[1] | {"triggers": [0]}, turns[2] | {"triggers": []}]
+
+    instances = marked_instances([conversation(number) for number in range(200)] * 2)
+    shares = stages.stage_instances(instances, efr_hf.StageArguments(held_back_share=0.4, fade_share=0), seed=0)
+    first, second, third = ([x.turns[0]["text"] for x in share] for share in shares)
+    assert len(first) / 2 + len(second) + len(third) == len({*first, *second, *third}) == 200
+    assert [len(second), len(third)] == pytest.approx([40, 40], abs=15)
+
+
+def test_loss_is_on_the_choices_and_the_prompt_weight_adds_the_rest(backbone):
+    model, question = tiny.trigger_model(backbone("llama"))[0], asked("paper")
     batch = collate_instructions(instructions.instruction_set(1, [question], [(False, True, False)], [], 0))
     plain = model.backbone_class.from_pretrained(backbone("llama"))
     plain.load_state_dict(model.merge_lora().backbone.state_dict())
@@ -80,7 +122,7 @@ def train_on_file(command, tmp_path, backbone, output, *flags):
 
 def test_three_stages_train_one_adapter_and_learn_the_users_triggers(command, tmp_path, backbone):
     assert train_on_file(command, tmp_path, backbone, "run", "--num-train-epochs", 10).status == 0
-    weights = [load_file(tmp_path / f"run/checkpoint-stage-{stage}/model.safetensors") for stage in (1, 2, 3)]
+    weights = [stored_weights(tmp_path / f"run/checkpoint-stage-{stage}") for stage in (1, 2, 3)]
     assert weights[0].keys() == weights[2].keys() and all(".lora_" in name for name in weights[0])
     assert all(not torch.equal(weights[1][name], weights[2][name]) for name in weights[1])
     assert efr_hf.EfrConfig.from_pretrained(tmp_path / "run").stages == 3
@@ -95,7 +137,8 @@ def test_later_stages_are_built_from_the_models_own_answers(command, tmp_path, b
     train_on_file(command, tmp_path, backbone, "run", "--max-steps", 1, "--stages", 2, "--learning-rate", 1e-5)
     _, questions, correct, given, _ = seen[1]
     model = efr_hf.EfrForTriggers.from_pretrained(tmp_path / "run/checkpoint-stage-1")
-    assert given == stages._first_answers(model, questions) != correct
+    again = Answerer(model, questions)(stages._first_answer)
+    assert [x.answer for x in given] == [x.answer for x in again] != correct
 
 
 def test_a_run_broken_in_stage_two_resumes_to_the_same_weights(command, tmp_path, backbone, monkeypatch):
@@ -112,8 +155,26 @@ def test_a_run_broken_in_stage_two_resumes_to_the_same_weights(command, tmp_path
         assert train_on_file(command, tmp_path, backbone, "broken", "--num-train-epochs", 1).status == 130
     assert "--resume" in train_on_file(command, tmp_path, backbone, "broken").err
     assert train_on_file(command, tmp_path, backbone, "broken", "--num-train-epochs", 1, "--resume").status == 0
-    whole, resumed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken"))
+    whole, resumed = (stored_weights(tmp_path / name) for name in ("whole", "broken"))
     torch.testing.assert_close(whole, resumed)
+
+
+def test_a_run_resumes_for_more_stages_but_not_with_other_data_or_another_prompt(command, tmp_path, backbone):
+    def train(*flags):
+        return train_on_file(command, tmp_path, backbone, "run", "--max-steps", 1, "--resume", "--sample", 6, *flags)
+
+    assert train("--stages", 1).status == 0
+    finished = stored_weights(tmp_path / "run")
+    assert "the training data" in train("--sample", 5).err and "the prompt settings" in train("--window-turns", 3).err
+    torch.testing.assert_close(stored_weights(tmp_path / "run"), finished)
+    assert train("--stages", 2).status == 0 and efr_hf.EfrConfig.from_pretrained("run").stages == 2
+    assert not list(tmp_path.rglob("instructions*"))
+
+
+def test_the_base_model_can_be_held_in_half_precision_under_a_float32_adapter(backbone):
+    options = efr_hf.parse_arguments(["--model", backbone("llama"), "--base-dtype", "bfloat16", "--output-dir", "x"])
+    model, _ = efr_hf.load_model(options[0], options[3])
+    assert {(x.requires_grad, x.dtype) for x in model.parameters()} == {(True, torch.float32), (False, torch.bfloat16)}
 
 
 @pytest.mark.parametrize(
@@ -135,9 +196,18 @@ def test_a_trigger_after_its_flip_is_refused():
     [("ediref-english", [4000, 426, 1002], 1169, 0.684), ("ediref-hindi-english", [4893, 389, 385], 416, 0.792)],
 )
 def test_ediref_has_its_published_size_and_the_rule_its_known_score(track, sizes, triggers, rule):
-    corpus = ediref.load_corpus(track)
+    corpus = efr_hf.load_corpus(track)
     assert [len(split) for split in corpus.values()] == sizes
     instances = marked_instances(corpus["test"])
     assert sum(len(instance.triggers) for instance in instances) == triggers
     assert trigger_f1(instances, previous_turn_rule(instances)) == pytest.approx(rule, abs=5e-4)
     assert not any("\x92" in turn["text"] for instance in instances for turn in instance.turns)
+
+
+@needs_corpora
+def test_ecf_marks_the_causes_of_flips_counted_from_zero():
+    corpus = efr_hf.load_corpus("ecf")
+    assert list(corpus) == ["validation", "test"]
+    # The file's first dialogue has the pairs (3,3), (6,5), (6,6), (10,8), (10,9), ...; turn 6 is a speaker's first.
+    marks = [turn["triggers"] for turn in corpus["validation"][0]["turns"]]
+    assert (marks[2], marks[5]) == ([2], None)

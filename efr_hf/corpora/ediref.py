@@ -7,10 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset, DatasetDict
-
-from cept_hf.conversation import InputError
-from cept_hf.corpora import SPLITS, masac
+from cept_hf.corpora import masac
 from cept_hf.corpora.sources import Source, data_directory
 
 _ENGLISH = replace(
@@ -39,17 +36,14 @@ _HINDI = replace(
         "MaSaC_test_efr.json": "257fc3e5bc087dc351b799443b5fd73b1b793cb5d065a6f0fea26de20519bf16",
     },
 )
-TRACKS = {"ediref-english": "MELD", "ediref-hindi-english": "MaSaC"}
 
 # The English files have the control characters that Windows-1252's quotes and dashes become in Latin-1.
 _MENDED = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 
 
-def load_split(name: str, split: str, data_dir: str | Path | None = None) -> list[Any]:
+def load(prefix: str, split: str, data_dir: str | Path | None) -> list[Any]:
     """A conversation for each instance. Its last turn has `triggers`; `dialogue` tells which instances overlap."""
-    if name.lower() not in TRACKS:
-        raise InputError(f"there is no corpus of triggers {name!r}. Choose from: {', '.join(TRACKS)}.")
-    records = _records(TRACKS[name.lower()], split, data_dir)
+    records = _records(prefix, split, data_dir)
     conversations, dialogue = [], 0
     for number, record in enumerate(records):
         dialogue += number > 0 and record["utterances"][:2] != records[number - 1]["utterances"][:2]
@@ -61,10 +55,6 @@ def load_split(name: str, split: str, data_dir: str | Path | None = None) -> lis
         turns[-1]["triggers"] = [index for index, mark in enumerate(marks) if float(mark or 0) == 1]
         conversations.append({"id": f"{split}-{number}", "dialogue": dialogue, "turns": turns})
     return conversations
-
-
-def load_corpus(name: str = "ediref-english", data_dir: str | Path | None = None) -> DatasetDict:
-    return DatasetDict({split: Dataset.from_list(load_split(name, split, data_dir)) for split in SPLITS})
 
 
 def _records(prefix: str, split: str, data_dir: str | Path | None) -> list[dict[str, Any]]:

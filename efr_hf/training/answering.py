@@ -1,0 +1,28 @@
+"""The model's answers in the middle of training, with the work shared among all processes."""
+
+from collections.abc import Callable, Sequence
+
+from accelerate import PartialState
+from accelerate.utils import gather_object
+
+from cept_hf.precision import merged_for_inference
+
+from ..modeling_efr import EfrForTriggers
+from ..reasoning.decoding import Memory, run_jobs
+from ..reasoning.dialogue import Dialogue
+from ..reasoning.sampling import Job, Result
+
+
+class Answerer:
+    """Runs jobs on the weights as they are now. Every process must make the same calls, and gets all results."""
+
+    def __init__(self, model: EfrForTriggers, questions: Sequence[Dialogue]) -> None:
+        state = PartialState()
+        self.model = merged_for_inference(model)
+        self.numbers = range(state.process_index, len(questions), state.num_processes)
+        self.questions = [questions[number] for number in self.numbers]
+        self.memory: Memory = {}
+
+    def __call__(self, job: Callable[[Dialogue], Job[Result]]) -> list[Result]:
+        own = list(zip(self.numbers, run_jobs(self.model, self.questions, job, self.memory)))
+        return [result for _, result in sorted(gather_object(own), key=lambda pair: pair[0])]
