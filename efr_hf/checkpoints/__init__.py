@@ -1,10 +1,10 @@
-"""The trigger model that ships with the package."""
+"""The trigger models that ship with the package."""
 
 from pathlib import Path
 
 from cept_hf.checkpoints import Shipped
 
-SHIPPED = Shipped(Path(__file__).parent, ("base",))
+SHIPPED = Shipped(Path(__file__).parent, ("base", "ediref"))
 
 
 def checkpoint(name: str = "base") -> str:
