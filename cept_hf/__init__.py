@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .checkpoints import checkpoint
+from .checkpoints import BY_LANGUAGE, checkpoint
 from .configuration_cept import CeptConfig
 from .conversation import InputError
 from .exporting import export
@@ -35,7 +35,7 @@ PIPELINE_REGISTRY.register_pipeline(
     "conversation-emotion",
     pipeline_class=ConversationEmotionPipeline,
     pt_model=ModelRequest,
-    default={"model": (checkpoint(), None)},
+    default={"model": (checkpoint(BY_LANGUAGE), None)},
     type="text",
 )
 

@@ -14,6 +14,8 @@ class CeptConfig(AdapterConfig):
         num_soft_words: how many learned vectors the template has.
         calibration_temperature: divides the log-probabilities, so that a score is as often right as it says.
         unpleasant_labels, pleasant_labels, neutral_labels: how a summary counts labels whose names do not tell.
+        english_model, other_model: set in a config with no weights of its own, which sends each conversation to one of
+            these two checkpoints beside its folder.
     """
 
     model_type = "cept"
@@ -26,6 +28,8 @@ class CeptConfig(AdapterConfig):
     unpleasant_labels: list[str] | None = None
     pleasant_labels: list[str] | None = None
     neutral_labels: list[str] | None = None
+    english_model: str | None = None
+    other_model: str | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.word_pieces not in ("mean", "first"):
@@ -38,7 +42,7 @@ class CeptConfig(AdapterConfig):
 
     @property
     def labels(self) -> list[str]:
-        return sorted(self.label_word_ids or {})
+        return sorted(self.label_word_ids or self.label_words or {})
 
     def set_label_words(self, words: dict[str, list[str]], word_ids: dict[str, list[list[int]]]) -> None:
         if len(word_ids) < 2:

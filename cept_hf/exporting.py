@@ -11,9 +11,9 @@ from .processing_cept import CeptProcessor
 
 # Transformers copies remote code flat, so these modules import nothing but each other.
 _MODULES = (
-    "base_models batching configuration_adapter configuration_cept conversation int8 label_words layouts live_mask "
-    "modeling_adapter modeling_cept output_rows pipeline_base pipeline_cept precision processing_cept stored_weights "
-    "template windows"
+    "base_models batching configuration_adapter configuration_cept conversation excerpts input_forms int8 label_words "
+    "language layouts live_mask modeling_adapter modeling_cept output_rows pipeline_base pipeline_cept precision "
+    "processing_cept stored_weights template valence windows wording"
 ).split()
 _PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
 _AUTO_MAP = {
@@ -38,10 +38,10 @@ def export(
         remote_code: add the code, so that it loads under `trust_remote_code=True` without this package.
         average_with: an earlier or later checkpoint of the same training; store the mean of the two.
     """
-    name, folder = SHIPPED.resolve(model), new_folder(folder)
+    name, folder = SHIPPED.resolve_one(model), new_folder(folder)
     loaded = CeptForConversationEmotion.from_pretrained(name)
     if average_with:
-        _average(loaded, CeptForConversationEmotion.from_pretrained(SHIPPED.resolve(average_with)))
+        _average(loaded, CeptForConversationEmotion.from_pretrained(SHIPPED.resolve_one(average_with)))
     (loaded.merge_lora() if merge else loaded).save_pretrained(folder)
     CeptProcessor.from_pretrained(name).save_pretrained(folder)
     if Path(name, "README.md").exists():

@@ -12,7 +12,8 @@ from transformers import AutoConfig, Pipeline, PreTrainedConfig
 
 from .base_models import download_options
 from .batching import chunks
-from .conversation import InputError, Turn, is_one_conversation, is_record, turns_of
+from .conversation import Turn
+from .input_forms import is_one, many_conversations, one_conversation
 from .modeling_adapter import AdapterModel, named_dtype
 from .precision import fastest_dtype, speed_up
 
@@ -146,16 +147,21 @@ class ConversationPipeline(Pipeline):
         return f"{name} ({self.model.config.model_type.upper()} on {base})"
 
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
-        """One result for a conversation; a list of them for a list or data set; a generator for a generator."""
-        defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
-        parameters = [{**old, **new} for old, new in zip(defaults, self._sanitize_parameters(**options))]
-        if is_one_conversation(inputs):
-            return self.run_single(Chunk([inputs], [turns_of(inputs)]), *parameters)[0]
+        """One result for a conversation; a list of them for a list or table; a generator for a generator."""
+        parameters = self._parameters(options)
+        if is_one(inputs):
+            given, turns = one_conversation(inputs)
+            return self.run_single(Chunk([given], [turns]), *parameters)[0]
         results = self._results(inputs, parameters)
         return list(results) if isinstance(inputs, Sized) else results
 
+    def _parameters(self, options: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """Each step's options: those of the call, over those that the pipeline was built with."""
+        defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
+        return [{**old, **new} for old, new in zip(defaults, self._sanitize_parameters(**options))]
+
     def _results(self, conversations: Iterable[Any], parameters: list[dict[str, Any]]) -> Iterator[Any]:
-        for chunk in chunks(((pair, len(pair[1])) for pair in _checked(conversations)), self.chunk_turns):
+        for chunk in chunks(((pair, len(pair[1])) for pair in many_conversations(conversations)), self.chunk_turns):
             yield from self.run_single(Chunk([given for given, _ in chunk], [t for _, t in chunk]), *parameters)
 
     def run_single(self, *args: Any, **kwargs: Any) -> Any:
@@ -196,12 +202,3 @@ def whole_record(given: Any, models: Mapping[str, str], **results: Any) -> dict[
         earlier.add("summary")
     kept = {key: value for key, value in given.items() if key not in earlier}
     return {"id": None, **kept, **results, "models": dict(models)}
-
-
-def _checked(conversations: Iterable[Any]) -> Iterator[tuple[Any, list[Turn]]]:
-    for number, conversation in enumerate(conversations):
-        try:
-            yield conversation, turns_of(conversation)
-        except InputError as error:
-            name = conversation.get("id", number) if is_record(conversation) else number
-            raise InputError(f"conversation {name}: {error}") from None

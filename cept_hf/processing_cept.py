@@ -6,8 +6,10 @@ from typing import Any
 
 from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
 
+from .base_models import download_options
 from .batching import padded
 from .conversation import Turn, is_one_conversation, speaker_letters, turns_of
+from .excerpts import CONTEXT_TURN_TOKENS
 from .layouts import Prompt, TokenizedTurns, one_pass_prompts, per_turn_prompts
 from .template import TEMPLATES, SpecialIds, Template
 from .wording import keep_ends, model_text, readable_text
@@ -66,8 +68,9 @@ class CeptProcessor(ProcessorMixin):
 
     @classmethod
     def from_backbone(cls, name: str, revision: str | None = None, **options: Any) -> "CeptProcessor":
-        """A processor for the masked LM `name`. `options` are those of the class."""
-        return cls(AutoTokenizer.from_pretrained(name, revision=revision), **{"verbatim": False, **options})
+        """A processor for the masked LM `name`. `options` are those of the class, and `token` and the like."""
+        download = {key: options.pop(key) for key in download_options(options)}
+        return cls(AutoTokenizer.from_pretrained(name, revision=revision, **download), **{"verbatim": False, **options})
 
     @property
     def soft_word_ids(self) -> list[int | None]:
@@ -90,16 +93,21 @@ class CeptProcessor(ProcessorMixin):
         prompts = [prompt for conversation in batch for prompt in self.prompts(turns_of(conversation), future_turns)]
         return BatchFeature(self.pad(prompts, live=future_turns == 0))
 
-    def prompts(self, turns: Sequence[Turn], future_turns: int | None) -> list[Prompt]:
-        """The prompts for checked turns. Their masks, in order, stand for each turn once."""
+    def prompts(self, turns: Sequence[Turn], future_turns: int | None, context: int = 0) -> list[Prompt]:
+        """The prompts for checked turns. Their masks, in order, stand for each turn once.
+
+        The first `context` turns are only there to be read: they are cut short, and get no prompt of their own.
+        """
         self.checked_future_turns(future_turns)
         if not turns:
             return []
-        tokenized = self._tokenize_turns(turns)
+        tokenized = self._tokenize_turns(turns, context)
         if self.layout == "one_pass":
-            return one_pass_prompts(tokenized, self._template, self.max_length, live=future_turns == 0)
-        [colon] = self._tokenize_words([":"])
-        return per_turn_prompts(tokenized, self._template, self.max_length, colon, self.past_turns, future_turns)
+            prompts = one_pass_prompts(tokenized, self._template, self.max_length, live=future_turns == 0)
+        else:
+            [colon] = self._tokenize_words([":"])
+            prompts = per_turn_prompts(tokenized, self._template, self.max_length, colon, self.past_turns, future_turns)
+        return [prompt for prompt in prompts if not context or max(prompt["turn_indices"], default=-1) >= context]
 
     def pad(self, prompts: Sequence[Mapping[str, Any]], live: bool = False) -> dict[str, Any]:
         batch = {
@@ -122,9 +130,10 @@ class CeptProcessor(ProcessorMixin):
         texts = [(soft, self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)) for soft, ids in runs]
         return "".join(f"{' ' * text.startswith(' ')}{{{text.strip()}}}" if soft else text for soft, text in texts)
 
-    def _tokenize_turns(self, turns: Sequence[Turn]) -> TokenizedTurns:
+    def _tokenize_turns(self, turns: Sequence[Turn], context: int) -> TokenizedTurns:
         texts = self._tokenize_words([turn["text"] if self.verbatim else readable_text(turn["text"]) for turn in turns])
         shorten = _keep_start if self.verbatim else keep_ends
+        texts[:context] = [shorten(text, CONTEXT_TURN_TOKENS) for text in texts[:context]]
         speakers = [turn["speaker"] for turn in turns]
         if self.speakers_as_letters:
             lengths = [max(map(len, self._letters.values()))] * len(turns)

@@ -8,33 +8,30 @@ script to change one.
 
 from transformers import set_seed
 
-from cept_hf import CeptTrainer
-from cept_hf.training.output_folder import check_output_dir, last_checkpoint
-from cept_hf.training.run import load_conversations, parse_arguments, settle_defaults
-from cept_hf.training.starting_point import load_model
-from cept_hf.training.validation import calibrate, validation_scores
+import cept_hf
 
 
 def main() -> None:
-    model_args, data_args, mix_args, training_args = parse_arguments()
-    check_output_dir(training_args)
+    model_args, data_args, mix_args, args = cept_hf.parse_arguments()
 
-    # Lists of {"id", "turns"}, whose turns have a "speaker", a "text" and an "emotion".
-    training, validation, labels = load_conversations(data_args, mix_args, training_args.seed)
-
-    set_seed(training_args.seed)
-    model, processor = load_model(model_args, labels)
-    settle_defaults(training_args, model, training, data_args)
+    # Lists of {"id", "turns"}, whose turns have a "speaker", a "text" and an "emotion"; for validation, one a source.
+    training, validation, labels = cept_hf.load_conversations(data_args, mix_args, args.seed)
     held_out = [conversation for own in validation.values() for conversation in own]
 
-    trainer = CeptTrainer(
-        model, training_args, processing_class=processor, train_dataset=training, eval_dataset=held_out
-    )
-    trainer.train(resume_from_checkpoint=last_checkpoint(training_args))
+    set_seed(args.seed)
+    model, processor = cept_hf.load_model(model_args, labels)
+    cept_hf.settle_defaults(args, model, training, data_args)
 
-    scores = validation_scores(calibrate(trainer, validation, mix_args.fit_neutral_bias))
-    trainer.log_metrics("validation", scores)
-    trainer.finish(scores)  # saves the model and its card; pushes them under --push-to-hub
+    # Locks the folder, and refuses to resume a run that had other data or settings.
+    with cept_hf.training_run(args, model, training_data=training, validation_data=held_out):
+        trainer = cept_hf.CeptTrainer(
+            model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out
+        )
+        trainer.train(resume_from_checkpoint=cept_hf.last_checkpoint(args))
+
+        scores = cept_hf.validation_scores(cept_hf.calibrate(trainer, validation, mix_args.fit_neutral_bias))
+        trainer.log_metrics("validation", scores)
+        trainer.finish(scores)  # saves the model and its card; pushes them under --push-to-hub
 
 
 if __name__ == "__main__":

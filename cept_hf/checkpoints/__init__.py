@@ -19,6 +19,12 @@ class Shipped:
             raise InputError(f"no checkpoint named {name!r} is shipped. Choose from: {', '.join(self.names)}.")
         return str(self.root / name)
 
+    def resolve_one(self, model: str | Path) -> str:
+        """As `resolve`, where one model's weights are needed."""
+        if model == BY_LANGUAGE:
+            raise InputError(f"{model} is no model, but a choice between two. Name `large` or `multilingual`.")
+        return self.resolve(model)
+
     def resolve(self, model: str | Path) -> str:
         """A shipped checkpoint's folder for its name; a folder or a Hub id as it is."""
         if isinstance(model, str) and model in self.names:
@@ -28,7 +34,8 @@ class Shipped:
         return str(model)
 
 
-SHIPPED = Shipped(Path(__file__).parent, ("large", "base"))
+BY_LANGUAGE = "auto"  # no model, but the choice between `large` and `multilingual`
+SHIPPED = Shipped(Path(__file__).parent, (BY_LANGUAGE, "large", "base"))
 
 
 def checkpoint(name: str = "large") -> str:

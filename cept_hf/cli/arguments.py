@@ -42,6 +42,10 @@ def live_options(args: argparse.Namespace) -> dict[str, Any]:
     return {} if args.future_turns is None else {"future_turns": args.future_turns}
 
 
+def add_language_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--language", help="en, de, ...: with no model named, it chooses one (detected)")
+
+
 def add_output_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="its ending chooses the format")
     parser.add_argument("--format", choices=writers, help="by default a table at a terminal, else JSON Lines")
@@ -76,4 +80,5 @@ def _describe_settings(flags: Mapping[str, Any], shipped: Sequence[Shipped]) -> 
 
 def emotion_pipeline(args: argparse.Namespace, **options: Any) -> ConversationEmotionPipeline:
     model = SHIPPED.resolve(args.model)
-    return ConversationEmotionPipeline.load(model, args.dtype, args.device, **live_options(args), **options)
+    options |= {"language": args.language, **live_options(args)}
+    return ConversationEmotionPipeline.load(model, args.dtype, args.device, **options)

@@ -4,13 +4,13 @@ import argparse
 import json
 from collections.abc import Sequence
 
-from ..checkpoints import SHIPPED
+from ..checkpoints import BY_LANGUAGE, SHIPPED
 from ..configuration_cept import CeptConfig
 from ..conversation import InputError
 from ..corpora import CORPORA, load_split, usual_metric
 from ..evaluation.emotions import evaluate_pipeline, known_label_ids
 from ..training.augmentation import as_plain_text
-from .arguments import add_live_flag, add_model_flags, emotion_pipeline
+from .arguments import add_language_flag, add_live_flag, add_model_flags, emotion_pipeline
 from .labelled import add_data_flags, labelled_conversations
 from .scores import print_report
 
@@ -18,8 +18,9 @@ from .scores import print_report
 def run(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("cept evaluate", description="Score a model against known emotions.")
     add_data_flags(parser, CORPORA)
-    add_model_flags(parser, "large")
+    add_model_flags(parser, BY_LANGUAGE)
     add_live_flag(parser)
+    add_language_flag(parser)
     parser.add_argument("--plain-text", action="store_true", help="first put the text in lower case, unpunctuated")
     args = parser.parse_args(argv)
     conversations = labelled_conversations(args, load_split)

@@ -45,8 +45,7 @@ def run(argv: Sequence[str]) -> None:
 def _scores(argv: list[str], test: bool) -> list[float]:
     options, data, mix, args = parse_arguments(argv)
     path, metric = Path(args.output_dir, "scores.json"), usual_metric(data.corpus)
-    if not path.exists():
-        train(options, data, mix, args)
+    train(options, data, mix, args)  # of a finished run, this checks that its recipe and data are the same
     validation = json.loads(path.read_bytes())
     scores = [validation.get("mean") or validation[metric]]
     if test:

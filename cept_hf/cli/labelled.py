@@ -6,7 +6,7 @@ from typing import Any
 from ..conversation import InputError
 from ..corpora import SPLITS
 from ..label_words import mapped_label
-from ..readers import name_value_pairs, read_conversations
+from ..readers import name_value_pairs, read_labelled
 from ..training.data import LoadSplit, spread_sample
 from .arguments import add_reading_flags, read_options
 
@@ -25,7 +25,7 @@ def labelled_conversations(args: argparse.Namespace, load_split: LoadSplit) -> l
     if bool(args.file) == bool(args.corpus):
         raise InputError("say what to score: either a labelled FILE, or --corpus NAME.")
     if args.file:
-        return spread_sample(list(read_conversations(args.file, read_options(args))), args.sample)
+        return spread_sample(list(read_labelled(args.file, read_options(args))), args.sample)
     conversations = spread_sample(load_split(args.corpus, args.split, args.data_dir), args.sample)
     label_map = name_value_pairs(args.label_map, "--label-map OLD=NEW")
     for turn in (turn for conversation in conversations for turn in conversation["turns"]):

@@ -6,8 +6,9 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from ..checkpoints import BY_LANGUAGE
 from ..writers import WRITERS
-from .arguments import add_job_flags, add_live_flag, add_model_flags, emotion_pipeline, job_from
+from .arguments import add_job_flags, add_language_flag, add_live_flag, add_model_flags, emotion_pipeline, job_from
 
 logger = logging.getLogger(__name__)
 
@@ -15,8 +16,9 @@ logger = logging.getLogger(__name__)
 def run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("cept predict", description="Label each turn with its speaker's emotion.")
     add_job_flags(parser, WRITERS)
-    add_model_flags(parser, "large")
+    add_model_flags(parser, BY_LANGUAGE)
     add_live_flag(parser)
+    add_language_flag(parser)
     parser.add_argument("--all-scores", action="store_true", help="add each label's probability")
     args = parser.parse_args(argv)
     job = job_from(args, WRITERS)

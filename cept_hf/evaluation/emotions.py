@@ -62,7 +62,7 @@ def known_label_ids(conversations: Sequence[Conversation], labels: Sequence[str]
 
 
 def evaluate_pipeline(pipeline: Any, conversations: Sequence[Conversation]) -> Evaluation:
-    labels = pipeline.model.config.labels
+    labels = pipeline.labels
     references, dialogues = known_label_ids(conversations, labels)
     turns = [turn for record in pipeline(conversations, top_k=None) for turn in record["turns"]]
     probabilities = np.array([[turn["scores"][label] for label in labels] for turn in turns])

@@ -9,7 +9,7 @@ from typing import Any
 from datasets import load_dataset
 
 from ..conversation import Conversation, InputError
-from ..readers import ReadOptions, name_value_pairs, read_conversations, read_records
+from ..readers import ReadOptions, name_value_pairs, read_labelled, read_records
 
 LoadSplit = Callable[[str, str, str | None], list[Any]]
 
@@ -69,7 +69,7 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
     """Conversations in which no turn has the key `marked_by` are left out."""
 
     def load(name: str, split: str) -> list[Conversation]:
-        found = read_conversations(name, data) if _is_path(name) else load_split(name, split, data.data_dir)
+        found = read_labelled(name, data) if _is_path(name) else load_split(name, split, data.data_dir)
         return spread_sample(_marked(found, marked_by, name), data.sample)
 
     weights = data.weights()
@@ -78,7 +78,7 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
     mixed_in = [c for name, weight in weights.items() for c in weighted(load(name, "train"), weight, seed)]
     main, held_out = _main_data(data, seed, load_split, marked_by) if data.main_name else ([], [])
     if data.validation_file:
-        held_out = _marked(read_conversations(data.validation_file, data), marked_by, data.validation_file)
+        held_out = _marked(read_labelled(data.validation_file, data), marked_by, data.validation_file)
     if data.validation_file or (held_out and not data.validation_corpora):
         validation = {data.validation_file or str(data.main_name): spread_sample(held_out, data.sample)}
     else:
@@ -105,7 +105,7 @@ def _main_data(
 ) -> tuple[list[Conversation], list[Conversation]]:
     validation: Iterable[Conversation] | None = None
     if data.train_file:
-        training: Iterable[Conversation] = read_conversations(data.train_file, data)
+        training: Iterable[Conversation] = read_labelled(data.train_file, data)
     elif data.dataset:
         splits = load_dataset(data.dataset)
         training = read_records(splits["train"], data.dataset, data)

@@ -11,7 +11,7 @@ from ..corpora import load_split, usual_metric
 from ..label_words import label_key
 from .augmentation import with_plain_text
 from .data import DataArguments, load_sources
-from .output_folder import check_output_dir, last_checkpoint
+from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
 from .starting_point import ModelArguments, load_model
 from .trainer import CeptTrainer, CeptTrainingArguments
@@ -64,10 +64,11 @@ def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args:
     model, processor = load_model(options, labels)
     settle_defaults(args, model, training, data)
     held_out = [conversation for own in validation.values() for conversation in own]
-    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)
-    trainer.train(resume_from_checkpoint=last_checkpoint(args))
-    reports = calibrate(trainer, validation, mix.fit_neutral_bias)
-    trainer.finish(validation_scores(reports))
+    with training_run(args, model, training_data=training, validation_data=held_out, model_options=options, mix=mix):
+        trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)
+        trainer.train(resume_from_checkpoint=last_checkpoint(args))
+        reports = calibrate(trainer, validation, mix.fit_neutral_bias)
+        trainer.finish(validation_scores(reports))
     return reports
 
 

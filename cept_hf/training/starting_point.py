@@ -7,9 +7,11 @@ from typing import Any
 
 from ..checkpoints import SHIPPED, is_checkpoint
 from ..conversation import InputError
+from ..label_words import known_label
 from ..modeling_cept import CeptForConversationEmotion
 from ..processing_cept import CeptProcessor
 from ..readers import name_value_pairs
+from ..valence import DECLARABLE, checkpoint_valences
 
 _PROMPT_SETTINGS = ("layout", "template", "past_turns", "future_turns", "speakers_as_letters", "max_length", "verbatim")
 
@@ -23,6 +25,9 @@ class ModelArguments:
     lora_rank: int = field(default=8, metadata={"help": "0 trains all weights. A CEPT model keeps its own rank."})
     label_words: list[str] | None = field(default=None, metadata={"help": "LABEL=word,word for any label."})
     label_mapping: bool = field(default=True, metadata={"help": "If false, a label's one word is its name."})
+    unpleasant_labels: list[str] | None = field(default=None, metadata={"help": "Labels that count as upset."})
+    pleasant_labels: list[str] | None = field(default=None, metadata={"help": "Labels that count as pleased."})
+    neutral_labels: list[str] | None = field(default=None, metadata={"help": "Labels that count as neither."})
     word_pieces: str = field(default="mean", metadata={"choices": ["mean", "first"]})
     attention_dropout: float | None = field(
         default=None, metadata={"help": "Replaces a BERT-like base model's own; 0 is faster on a CPU."}
@@ -44,6 +49,10 @@ class ModelArguments:
 def load_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
     """The model and processor to train, set up for `labels`."""
     model, processor = _starting_model(options, labels)
+    for setting in (f"{valence}_labels" for valence in DECLARABLE):
+        if named := getattr(options, setting):
+            setattr(model.config, setting, [known_label(label, labels) for label in named])
+    checkpoint_valences(model.config)  # refuses a label that is named twice
     if options.frozen_layers:
         _freeze_bottom(model, options.frozen_layers)
     return model, processor
@@ -59,7 +68,7 @@ def _freeze_bottom(model: CeptForConversationEmotion, layers: int) -> None:
 
 
 def _starting_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
-    name, revision = SHIPPED.resolve(options.model), options.model_revision
+    name, revision = SHIPPED.resolve_one(options.model), options.model_revision
     prompt = {key: getattr(options, key) for key in _PROMPT_SETTINGS if getattr(options, key) is not None}
     words = _label_words(options, labels)
     if not is_checkpoint(name, "cept", revision):

@@ -94,7 +94,7 @@ def test_a_pipeline_saves_what_it_was_loaded_from(cept_folder, emotions, tmp_pat
     [
         ("Hello", "a list of turns, not str"),
         (["Hello"], 'turn 0: a turn needs a "text"'),
-        ([tiny.CALL, [{"role": "user", "content": "Hi"}]], "conversation 1: turn 0"),
+        ([tiny.CALL, [{"said": "Hi"}]], "conversation 1: turn 0"),
         ([{"text": ["Hi"]}], "must be text"),
         ([{"text": "x" * 100_001}], "limit of 100,000"),
         ([{"text": "x"}] * 100_001, "limit of 100,000"),

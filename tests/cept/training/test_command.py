@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 import tiny
 import torch
-from helpers import write_lines
+from helpers import stored_weights, write_lines
 from huggingface_hub import ModelCard
-from safetensors.torch import load_file
 from transformers import pipeline
 
 from cept_hf import CeptConfig, CeptForConversationEmotion, CeptTrainer
@@ -70,14 +69,14 @@ def test_a_broken_run_resumes_to_the_same_weights(command, tickets, backbone, tm
         assert command("cept", "train", *flags, "--output-dir", "broken").status == 130
     assert "--resume" in command("cept", "train", *flags, "--output-dir", "broken").err
     assert command("cept", "train", *flags, "--output-dir", "broken", "--resume").status == 0
-    torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken")))
+    torch.testing.assert_close(*(stored_weights(tmp_path / name) for name in ("whole", "broken")))
 
 
 def test_flags_override_the_recipe_and_a_grid_is_tabulated(command, tickets, backbone, tmp_path):
     recipe = {"model": backbone("roberta"), "train_file": tickets, "max_steps": 1, "lora_rank": 4, "bf16": False}
     (tmp_path / "recipe.yaml").write_text(json.dumps(recipe))
     done = command("cept", "grid", "recipe.yaml", "--vary", "lora_rank=1,2", "--seeds", 1, 2, "--output-dir", "grid")
-    assert CeptConfig.from_pretrained("grid/lora_rank=2,seed=1").lora["r"] == 2
+    assert json.loads((tmp_path / "grid/lora_rank=2,seed=1/adapter/adapter_config.json").read_text())["r"] == 2
     scores = [json.loads((tmp_path / f"grid/lora_rank=2,seed={seed}/scores.json").read_text()) for seed in (1, 2)]
     mean = 50 * (scores[0]["weighted_f1"] + scores[1]["weighted_f1"])
     assert done.out.strip().splitlines()[-1].split()[:3] == ["2", "2", f"{mean:.2f}"]
