@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -12,7 +13,7 @@ from transformers import AutoConfig, PreTrainedModel
 
 from .base_models import LOADING, download_options, load_base, lora_settings
 from .configuration_adapter import AdapterConfig
-from .stored_weights import StoredWeights, Weights, read_weights, write_weights
+from .stored_weights import StoredWeights, Weights, read_weights, under_peft_model, write_weights
 
 # These are about the checkpoint's repository. The base model has its own.
 _OF_THE_CHECKPOINT = ("revision", "subfolder", "adapter_kwargs", "code_revision", "name_or_path", "_from_auto")
@@ -92,6 +93,8 @@ class AdapterModel(PreTrainedModel):
                 module.lora_B.to_empty(device=device)
                 module.reset_lora_parameters("default", True)
         self.config.lora = True
+        # Without this, Trainer lists each weight of the base model as missing from its checkpoints.
+        self._keys_to_ignore_on_save = {k for k in self.state_dict() if k.startswith("backbone.") and ".lora_" not in k}
 
     def merge_lora(self, dtype: torch.dtype | None = None) -> Self:
         """Fold the adapter into the base model and cast that to `dtype`, in place. It then saves all its weights."""
@@ -99,6 +102,7 @@ class AdapterModel(PreTrainedModel):
             if not self.has_plain_weights:
                 raise ValueError("To merge the adapter, load the model without quantization_config and device_map.")
             self.backbone, self.config.lora = self.backbone.merge_and_unload(), False
+            self._keys_to_ignore_on_save = set()
         for weight in self.backbone.parameters() if dtype else ():  # not buffers: rotary angles need float32
             weight.data = weight.data.to(dtype)
         return self.requires_grad_(True)
@@ -149,6 +153,10 @@ class AdapterModel(PreTrainedModel):
             self._set_weights(read_weights(str(folder)), str(folder))
         else:
             self.load_state_dict(self.from_pretrained(folder).state_dict())
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        """Trainer calls this with a checkpoint's file, which may be of format 1."""
+        return super().load_state_dict(under_peft_model(state_dict) if self.config.lora else state_dict, strict, assign)
 
     def _set_weights(self, stored: StoredWeights, name: str) -> None:
         own = dict(self.named_parameters(recurse=False))

@@ -1,6 +1,7 @@
 """The files of a LoRA checkpoint: our own few weights, and a standard PEFT adapter in `adapter/`."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ from transformers.utils import (
 
 # At the root, an adapter's config would make pipeline() take the base model's config for ours.
 ADAPTER_FOLDER = "adapter"
-BACKBONE = "backbone."
+_BACKBONE, _PEFT_MODEL = "backbone.", "backbone.base_model.model."
 
 Weights = dict[str, torch.Tensor]
 
@@ -40,14 +41,21 @@ def read_weights(name: str, **source: Any) -> StoredWeights:
     if config["format_version"] == 1:
         return _from_format_1(config["lora"], weights)
     settings = json.loads(find(f"{ADAPTER_FOLDER}/{ADAPTER_CONFIG_NAME}").read_bytes())
-    return StoredWeights(weights, load_file(find(f"{ADAPTER_FOLDER}/{ADAPTER_SAFE_WEIGHTS_NAME}")), settings)
+    adapter = load_file(find(f"{ADAPTER_FOLDER}/{ADAPTER_SAFE_WEIGHTS_NAME}"))
+    return StoredWeights(_split(weights)[0], adapter, settings)
 
 
 def _from_format_1(lora: Mapping[str, Any], weights: Weights) -> StoredWeights:
     """Format 1 kept LoRA's settings in our config, and its weights among our own."""
-    own, of_backbone = _split(weights)
-    adapter = {f"base_model.model.{key.replace('.default.', '.')}": value for key, value in of_backbone.items()}
+    own, of_backbone = _split(under_peft_model(weights))
+    adapter = {key.replace(".default.", "."): value for key, value in of_backbone.items()}
     return StoredWeights(own, adapter, {"peft_type": "LORA", **lora})
+
+
+def under_peft_model(state: Mapping[str, torch.Tensor]) -> Weights:
+    """`state` under today's names: format 1 had no `PeftModel` between our model and the base model."""
+    old_prefix = re.compile(f"^(?!{re.escape(_PEFT_MODEL)}){re.escape(_BACKBONE)}")
+    return {old_prefix.sub(_PEFT_MODEL, key): value for key, value in state.items()}
 
 
 def write_weights(folder: Path, peft_model: Any, state: Weights, adapter_dtype: torch.dtype | None) -> None:
@@ -62,9 +70,12 @@ def write_weights(folder: Path, peft_model: Any, state: Weights, adapter_dtype: 
         path = card.with_name(ADAPTER_SAFE_WEIGHTS_NAME)
         cast = {key: value.to(adapter_dtype, copy=True) for key, value in load_file(path).items()}
         save_file(cast, path, {"format": "pt"})
+    if re.fullmatch(r"checkpoint-\d+", folder.name):  # Trainer resumes, and restores its best, from this file alone
+        trained = [name for name, weight in peft_model.named_parameters() if weight.requires_grad or ".lora_" in name]
+        own |= {_BACKBONE + name: of_backbone[name] for name in trained}
     save_file(own, folder / SAFE_WEIGHTS_NAME, {"format": "pt"})
 
 
 def _split(state: Weights) -> tuple[Weights, Weights]:
-    own = {key: value for key, value in state.items() if not key.startswith(BACKBONE)}
-    return own, {key.removeprefix(BACKBONE): value for key, value in state.items() if key not in own}
+    own = {key: value for key, value in state.items() if not key.startswith(_BACKBONE)}
+    return own, {key.removeprefix(_BACKBONE): value for key, value in state.items() if key not in own}

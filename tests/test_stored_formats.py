@@ -6,6 +6,7 @@ import pytest
 import tiny
 import torch
 from helpers import read_lines, scores_of, stored_weights
+from safetensors.torch import load_file
 from transformers import AutoModel, pipeline
 
 FORMAT_1 = tiny.ROOT / "tests/fixtures/format-1"
@@ -33,6 +34,13 @@ def test_an_emotion_checkpoint_gives_its_stored_scores(beside_the_base_models, f
 def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models, folder):
     expected = json.loads(json.dumps(FLIPS["flips"]), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
     assert pipeline("emotion-flip", model=folder / "efr", dtype="float32")(as_input(FLIPS)) == expected
+
+
+def test_trainer_can_resume_from_weights_of_format_1(beside_the_base_models):
+    model = AutoModel.from_pretrained("cept")
+    expected = {key: value.clone() for key, value in model.state_dict().items()}
+    tiny.with_random_lora(model).load_state_dict(load_file("cept/model.safetensors"), False)
+    torch.testing.assert_close(model.state_dict(), expected)
 
 
 def test_a_result_file_opens_whole(command):

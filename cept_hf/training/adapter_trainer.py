@@ -47,7 +47,7 @@ class AdapterTrainingArguments(TrainingArguments):
 
 
 class AdapterTrainer(Trainer):
-    """A `Trainer` that batches by tokens, and saves and restores checkpoints with a PEFT adapter."""
+    """A `Trainer` that batches by tokens, and writes a model card."""
 
     args: AdapterTrainingArguments
     loss_is_scaled_for_ga = False
@@ -73,15 +73,12 @@ class AdapterTrainer(Trainer):
         tokenizer = getattr(self.processing_class, "tokenizer", self.processing_class)
         for name in ("bos_token_id", "eos_token_id", "pad_token_id"):  # else Trainer sets them, with a warning
             setattr(model.config, name, getattr(tokenizer, name, None))
-        if self._is_sharded():
+        if self.is_fsdp_enabled or self.is_deepspeed_enabled:
             return
         # Evaluation marks the bare model as prepared. It would then get no wrapper that shares gradients.
         if self.model_wrapped is model and vars(model).pop("_is_accelerate_prepared", False):
             self.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
         cast(contextlib.ExitStack, self._while_training).enter_context(lean_training(model, self.args))
-
-    def _is_sharded(self) -> bool:
-        return self.is_fsdp_enabled or self.is_deepspeed_enabled
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         if not self.args.batch_tokens:
@@ -112,22 +109,6 @@ class AdapterTrainer(Trainer):
             self._finish_current_push()  # it reads the files that are about to be replaced
             shutil.copytree(adapter, Path(str(self.args.output_dir), ADAPTER_FOLDER), dirs_exist_ok=True)
         super()._push_from_checkpoint(checkpoint_folder)
-
-    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
-        if self._stores_an_adapter():
-            cast(Any, self.model).load_weights(resume_from_checkpoint)
-        else:
-            super()._load_from_checkpoint(resume_from_checkpoint, model)
-
-    def _load_best_model(self) -> None:
-        if self._stores_an_adapter():
-            cast(Any, self.model).load_weights(self.state.best_model_checkpoint)
-        else:
-            super()._load_best_model()
-
-    def _stores_an_adapter(self) -> bool:
-        """Trainer does not look in `adapter/`. FSDP and DeepSpeed restore from files of their own."""
-        return cast(Any, self.model).config.lora and not self._is_sharded()
 
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         if self.is_world_process_zero():

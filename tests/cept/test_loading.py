@@ -107,6 +107,14 @@ def test_a_quantised_base_keeps_its_adapter(quantisable_backbone, tmp_path):
     torch.testing.assert_close(choice_logits(AutoModel.from_pretrained(tmp_path)), exact)
 
 
+def test_a_merged_checkpoint_can_be_quantised_too(quantisable_backbone, tmp_path):
+    model = tiny.trigger_model(quantisable_backbone)[0].merge_lora()
+    model.save_pretrained(tmp_path)
+    rounded = AutoModel.from_pretrained(tmp_path, quantization_config=BitsAndBytesConfig(load_in_8bit=True))
+    assert sum(weight.dtype == torch.int8 for weight in rounded.parameters()) == 14 and not rounded.has_plain_weights
+    torch.testing.assert_close(choice_logits(rounded), choice_logits(model), atol=0.05, rtol=0)
+
+
 def test_the_base_model_is_loaded_in_the_dtype_that_it_runs_in(efr_folder, monkeypatch):
     load, dtypes = EfrForTriggers.backbone_class.from_pretrained, []
     watched = lambda *args, **options: dtypes.append(options["dtype"]) or load(*args, **options)  # noqa: E731

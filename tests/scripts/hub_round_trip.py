@@ -1,6 +1,7 @@
 """Trains, pushes and loads by id. HF_ENDPOINT is read at import, so this needs a process of its own."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -39,6 +40,15 @@ first_commit = trainer.push_to_hub().oid
 scores = emotions(model, processor=processor)
 trained = pytest.approx(scores, abs=1e-5)
 
+# A push in the middle of training is a whole checkpoint.
+pushing = settings | {"save_strategy": "steps", "save_steps": 1, "max_steps": 1, "push_to_hub": True}
+args = cept_hf.CeptTrainingArguments("midway", hub_model_id="me/midway", hub_token=TOKEN, **pushing)
+midway = tiny.emotion_model("base/roberta")[0]
+cept_hf.CeptTrainer(midway, args, processing_class=processor, train_dataset=data).train()
+assert emotions("me/midway", token=TOKEN) == pytest.approx(emotions(midway, processor=processor), abs=1e-5)
+midway.save_pretrained("saved", push_to_hub=True, repo_id="me/saved")
+assert AutoModel.from_pretrained("me/saved").config.lora
+
 llm, tokenizer = tiny.trigger_model("base/llama")
 args = efr_hf.EfrTrainingArguments("efr", hub_model_id="me/efr", push_to_hub=True, **settings)
 efr_hf.train_stages(llm, tokenizer, data, data, args)
@@ -56,6 +66,10 @@ pipeline("conversation-emotion", model="me/cept").push_to_hub("me/private", toke
 assert emotions("me/private", token=TOKEN) == trained
 with pytest.raises(OSError):
     AutoModel.from_pretrained("me/private", cache_dir="another-cache")
+# The flip pipeline loads its emotion model later, and still with the caller's token and cache.
+options = {"emotion_model": "me/private", "token": TOKEN, "model_kwargs": {"cache_dir": "own-cache"}}
+assert pipeline("emotion-flip", model="me/efr", **options)({"turns": tiny.CALL})["turns"][0]["score"]
+assert {"models--me--private", "models--base--roberta"} <= set(os.listdir("own-cache"))
 pipeline("emotion-flip", model="me/efr").push_to_hub("me/efr-copy")
 assert triggers("me/efr-copy") == pytest.approx(reasoned, abs=1e-4)
 

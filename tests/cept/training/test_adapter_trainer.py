@@ -6,9 +6,9 @@ import tiny
 import torch
 from datasets import Dataset
 from helpers import stored_weights
-from transformers import AutoModel
+from transformers import AutoModel, Trainer, TrainingArguments
 
-from cept_hf import CeptTrainer, CeptTrainingArguments
+from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, encode_conversations
 from cept_hf.training.quantisation import base_model_options
 from cept_hf.training.recipe import parse_recipe
 from efr_hf import EfrForTriggers, EfrTrainer, EfrTrainingArguments
@@ -38,13 +38,12 @@ def test_an_endless_stream_trains_and_a_stream_scores_as_a_list(backbone, tmp_pa
     assert losses == pytest.approx([losses[0]] * 3)
 
 
-def test_the_best_checkpoints_adapter_is_restored(backbone, tmp_path):
+def test_even_the_stock_trainer_restores_the_adapter_of_its_best_checkpoint(backbone, tmp_path):
     model, processor = tiny.emotion_model(backbone("roberta"))
-    each_step = {"save_strategy": "steps", "save_steps": 1, "eval_strategy": "steps", "eval_steps": 1}
-    args = CeptTrainingArguments(tmp_path, **STEPS | each_step, load_best_model_at_end=True, metric_for_best_model="x")
-    falling = iter([{"x": 1}, {"x": 0}])
-    data = {"train_dataset": DATA, "eval_dataset": DATA, "compute_metrics": lambda _: next(falling)}
-    CeptTrainer(model, args, processing_class=processor, **data).train()
+    settings = STEPS | {"save_strategy": "steps", "save_steps": 1, "eval_strategy": "steps", "eval_steps": 1}
+    args = TrainingArguments(tmp_path, **settings, use_cpu=True, load_best_model_at_end=True, metric_for_best_model="x")
+    rows, falling = encode_conversations(DATA, processor, model.config.labels), iter([{"x": 1}, {"x": 0}])
+    Trainer(model, args, CeptCollator(processor), rows, rows, compute_metrics=lambda _: next(falling)).train()
     torch.testing.assert_close(model.state_dict(), AutoModel.from_pretrained(tmp_path / "checkpoint-1").state_dict())
 
 
