@@ -1,10 +1,11 @@
 """Our speed against the alternatives, on the same data, taking turns. Run it on a quiet machine.
 
-python benchmarks/speed.py [commands] [emotions] [triggers] [training] [--rounds 3] [--dialogues 100]
+python benchmarks/speed.py [commands] [explain] [emotions] [live] [slow] [training] [--rounds 3] [--released DIR]
 """
 
 import argparse
 import functools
+import json
 import os
 import statistics
 import subprocess
@@ -16,25 +17,20 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from baselines import papers_way, vote_with_generate
+from baselines import papers_way
 from precision import emotion_pipeline
-from transformers import AutoModelForCausalLM, pipeline
+from transformers import pipeline
 
 import cept_hf
 from cept_hf.cli.scores import print_table
 from cept_hf.corpora import load_split
-from cept_hf.evaluation.metrics import headline_scores
-from cept_hf.inference import has_native_bf16
 from cept_hf.label_words import BASIC_EMOTIONS
+from cept_hf.precision import has_native_bf16
 from cept_hf.training.data import spread_sample
-from efr_hf import ediref
-from efr_hf.instances import marked_instances
-from efr_hf.reasoning.consistency import SelfConsistency
-from efr_hf.reasoning.decoding import run_jobs
-from efr_hf.reasoning.sampling import vote
 
 BASE, LARGE = "FacebookAI/roberta-base", "FacebookAI/roberta-large"
-CALL = str(Path(__file__).parent.parent / "examples/data/support-call.txt")
+ROOT = Path(__file__).parent.parent
+CALL = str(ROOT / "examples/data/support-call.txt")
 
 Contender = tuple[Callable[[], Any], int]  # what to run, and how many items that handles
 
@@ -59,93 +55,88 @@ def race(contenders: Mapping[str, Contender], rounds: int) -> tuple[dict[str, fl
     return rates, {name: result for name, (_, result) in laps[0].items()}
 
 
-def weighted_f1(labels: Sequence[str], turns: Sequence[Any]) -> str:
-    ids = [[BASIC_EMOTIONS.index(label) for label in own] for own in (labels, [turn["emotion"] for turn in turns])]
-    return f"{100 * headline_scores(ids[0], ids[1], BASIC_EMOTIONS)['weighted_f1']:.1f}"
+def conversations_of(corpus: str, count: int | None) -> list[list[dict[str, str]]]:
+    """Validation conversations without their labels."""
+    records = spread_sample(load_split(corpus, "validation"), count)
+    return [[{"speaker": turn["speaker"], "text": turn["text"]} for turn in record["turns"]] for record in records]
 
 
-def matmul_peak(dtype: torch.dtype) -> float:
-    matrix = torch.randn(2048, 2048).to(dtype)
-    return 2 * 2048**3 / min(timed(lambda: matrix @ matrix)[0] for _ in range(10))
+def assistant_chat(answers: int, words: int) -> list[dict[str, str]]:
+    """Short questions and long answers, in the words of `written`."""
+    texts = [turn["text"] for turns in conversations_of("written", None) for turn in turns]
+    prose = " ".join(texts).split()
+    chat = []
+    for number in range(answers):
+        answer = " ".join(prose[number * words : (number + 1) * words])
+        chat += [{"speaker": "user", "text": texts[number]}, {"speaker": "assistant", "text": answer}]
+    return chat
 
 
 def emotions(args: argparse.Namespace) -> None:
-    dialogues = [record["turns"] for record in spread_sample(load_split("meld", "test"), args.dialogues)]
-    turns = [turn for dialogue in dialogues for turn in dialogue]
-    texts = sorted((turn["text"] for turn in turns), key=len)
-    placed = [(dialogue, index) for dialogue in dialogues for index in range(len(dialogue))]
-    base, large = emotion_pipeline("base"), emotion_pipeline("large")
-    full, int8 = emotion_pipeline("base", "float32"), emotion_pipeline("base", "int8")
-    stock, cast = (pipeline("text-classification", BASE, dtype=dtype) for dtype in (torch.float32, base.model.dtype))
-    zero_shot = pipeline("zero-shot-classification", "facebook/bart-large-mnli")
-
-    def zero_shot_labels(own: Sequence[Any], size: int) -> list[str]:
-        results = zero_shot([turn["text"] for turn in own], list(BASIC_EMOTIONS), batch_size=size)
-        return [result["labels"][0] for result in results]
-
-    spoken = base.tokenizer.encode(" ".join(turn["text"] for turn in turns), add_special_tokens=False) * 20
-    call = [{"speaker": "AB"[i % 2], "text": base.tokenizer.decode(spoken[40 * i : 40 * i + 40])} for i in range(500)]
-    rates, results = race(
-        {
-            "base": (lambda: base(dialogues), len(turns)),
-            "base, float32": (lambda: full(dialogues), len(turns)),
-            "base, int8": (lambda: int8(dialogues), len(turns)),
-            "large": (lambda: large(dialogues), len(turns)),
-            "base, 500-turn call": (lambda: base(call), 500),
-            "classifier, float32": at_best_batch(lambda x, size: stock(x, batch_size=size), texts, (8, 16, 32)),
-            "classifier, our precision": at_best_batch(lambda x, size: cast(x, batch_size=size), texts, (8, 16, 32)),
-            "paper's way, base": at_best_batch(papers_way(BASE), spread_sample(placed, 32), (256, 1024)),
-            "paper's way, large": at_best_batch(papers_way(LARGE), spread_sample(placed, 12), (256, 1024)),
-            "zero-shot": at_best_batch(zero_shot_labels, spread_sample(turns, 16), (7, 28)),
-        },
-        args.rounds,
-    )
-    ours = ("base", "base, float32", "base, int8", "large")
-    scores = {name: weighted_f1([turn["label"] for own in results[name] for turn in own], turns) for name in ours}
-    print_table(
-        [f"{len(turns)} turns, {base.model.dtype}", "Turns/s", "base is x", "large is x", "Weighted F1"],
-        [
-            (name, f"{rate:.1f}", f"{rates['base'] / rate:.2f}", f"{rates['large'] / rate:.2f}", scores.get(name, ""))
-            for name, rate in rates.items()
-        ],
-    )
-    sample = spread_sample([turn for own in results["base"] for turn in own], 100)
-    theirs, own = weighted_f1(zero_shot_labels(sample, 7), sample), weighted_f1([t["label"] for t in sample], sample)
-    print(f"weighted F1 on {len(sample)} of these turns: zero-shot {theirs}, base {own}")
-
-    def tokens_a_turn(own: Sequence[Any]) -> float:
-        return statistics.mean(len(ids) for ids in base.processor._tokenize_words([turn["text"] for turn in own]))
-
-    on_call, on_meld = rates["base, 500-turn call"] * tokens_a_turn(call), rates["base"] * tokens_a_turn(turns)
-    print(f"text tokens a second: {on_call:.0f} in the long call, {on_call / on_meld:.2f} of the rate on MELD")
-    tokens = sum(len(prompt["input_ids"]) for own in dialogues for prompt in base.processor.prompts(own, None))
-    weights = sum(weight.numel() for weight in base.model.backbone.base_model.encoder.parameters())
-    peak = matmul_peak(base.model.dtype)
-    print(f"share of the {peak / 1e9:.0f} GFLOP/s peak: {2 * weights * tokens * rates['base'] / len(turns) / peak:.0%}")
-    for name, model in (("base", base), ("large", large)):
-        seconds = [timed(functools.partial(model, turns[i : i + 10], future_turns=0))[0] for i in range(0, 50, 10)]
-        print(f"live mode, {name}: {1000 * statistics.median(seconds):.0f} ms for a turn after nine others")
-
-
-def triggers(args: argparse.Namespace) -> None:
-    instances = spread_sample(marked_instances(ediref.load_split("ediref-english", "validation")), args.flips)
-    fast, full = (pipeline("emotion-flip", dtype=dtype) for dtype in ("auto", "float32"))
-    plain = AutoModelForCausalLM.from_config(full.model.backbone.config, dtype=torch.float32).eval()
-    plain.load_state_dict(full.model.backbone.state_dict())
-    questions = [fast.prompter.ask(instance.question(fast.model.config.window_turns)) for instance in instances]
-    job = functools.partial(vote, rule=SelfConsistency(), seed=0)
-    runs = {
-        "default": lambda: run_jobs(fast.model, questions, job),
-        "float32": lambda: run_jobs(full.model, questions, job),
-        "generate(), float32": lambda: vote_with_generate(plain, full.tokenizer, questions, job),
+    ours = {name: emotion_pipeline(name) for name in ("base", "large")}
+    stock = {
+        f"classifier, {dtype}": pipeline("text-classification", BASE, dtype=dtype)
+        for dtype in dict.fromkeys((torch.float32, ours["base"].model.dtype))
     }
-    rates, results = race({name: (run, len(questions)) for name, run in runs.items()}, args.rounds)
-    answers = {name: [result["reasoning"] for result in own] for name, own in results.items()}
-    same = {name: sum(map(str.__eq__, own, answers["generate(), float32"])) for name, own in answers.items()}
+    inputs = {
+        "real": conversations_of("real", args.conversations),
+        "meld": conversations_of("meld", args.conversations),
+        "chats with 200-word answers": [assistant_chat(12, 200)],
+    }
+    for title, conversations in inputs.items():
+        texts = sorted((turn["text"] for turns in conversations for turn in turns), key=len)
+        contenders: dict[str, Contender] = {
+            name: (functools.partial(model, conversations), len(texts)) for name, model in ours.items()
+        }
+        for name, model in stock.items():
+            contenders[name] = at_best_batch(
+                lambda own, size, model=model: model(own, batch_size=size), texts, (2, 8, 32)
+            )
+        print_rates(f"{len(texts)} turns of {title}", race(contenders, args.rounds)[0])
+
+
+def slow(args: argparse.Namespace) -> None:
+    """On so few turns, the ratios are rough."""
+    dialogues = conversations_of("meld", args.conversations)
+    placed = [(dialogue, index) for dialogue in dialogues for index in range(len(dialogue))]
+    texts = [dialogue[index]["text"] for dialogue, index in placed]
+    zero_shot = pipeline("zero-shot-classification", "facebook/bart-large-mnli")
+    contenders: dict[str, Contender] = {
+        **{name: (functools.partial(emotion_pipeline(name), dialogues), len(texts)) for name in ("base", "large")},
+        "paper's way, base": at_best_batch(papers_way(BASE), spread_sample(placed, 32), (256, 1024)),
+        "paper's way, large": at_best_batch(papers_way(LARGE), spread_sample(placed, 12), (256, 1024)),
+        "zero-shot": at_best_batch(
+            lambda own, size: zero_shot(own, list(BASIC_EMOTIONS), batch_size=size), spread_sample(texts, 16), (7, 28)
+        ),
+    }
+    print_rates(f"{len(texts)} turns of meld", race(contenders, args.rounds)[0])
+
+
+def print_rates(title: str, rates: Mapping[str, float]) -> None:
     print_table(
-        [f"{len(questions)} flips", "Flips/s", "Default is x", "Same answers as generate()"],
-        [(name, f"{rate:.2f}", f"{rates['default'] / rate:.1f}", same[name]) for name, rate in rates.items()],
+        [title, "Turns/s", "base is x", "large is x"],
+        [(name, f"{x:.1f}", f"{rates['base'] / x:.2f}", f"{rates['large'] / x:.2f}") for name, x in rates.items()],
     )
+
+
+def live(args: argparse.Namespace) -> None:
+    turns = [turn for own in conversations_of("real", None) for turn in own][:2001]
+    as_messages = [
+        {"role": ("user", "assistant")[number % 2], "content": turn["text"]} for number, turn in enumerate(turns)
+    ]
+    histories = {
+        "after 60 turns": turns[-61:],
+        "after 2,000 turns": turns,
+        "after 60 messages": as_messages[-61:],
+        "after 2,000 messages": as_messages,
+        "after ten 500-word answers": [*assistant_chat(10, 500), {"speaker": "user", "text": "That's still wrong."}],
+    }
+    columns = []
+    for name in ("base", "large"):
+        newest = functools.partial(emotion_pipeline(name), last=1, future_turns=0)
+        contenders = {title: (functools.partial(newest, own), 1) for title, own in histories.items()}
+        columns.append([f"{1000 / rate:.0f}" for rate in race(contenders, 3 * args.rounds)[0].values()])
+    print_table(["One new turn, ms", "base", "large"], zip(histories, *columns))
 
 
 def training(args: argparse.Namespace) -> None:
@@ -162,8 +153,10 @@ def training(args: argparse.Namespace) -> None:
             print(f"training {name}: {tokens / trainer.train().metrics['train_runtime']:.0f} tokens a second")
 
 
-def peak_gib(*arguments: str) -> float:
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def peak_gib(*arguments: str, code: Path = ROOT) -> float:
+    """Run Python with the packages in `code`, and return its peak memory."""
+    quiet: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([sys.executable, *arguments], cwd=code, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed")
@@ -181,14 +174,29 @@ def commands(args: argparse.Namespace) -> None:
     print(f"peak memory of efr explain: {peak_gib('-m', 'efr_hf', 'explain', CALL):.2f} GiB")
 
 
+def explain(args: argparse.Namespace) -> None:
+    conversations = conversations_of("real", args.conversations)
+    turns = sum(map(len, conversations))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "real.jsonl")
+        path.write_text("".join(json.dumps({"id": n, "turns": own}) + "\n" for n, own in enumerate(conversations)))
+        versions = {"this": ROOT} | ({"released": args.released} if args.released else {})
+        run = functools.partial(peak_gib, "-m", "efr_hf", "explain", str(path))
+        rates, memory = race({x: (functools.partial(run, code=versions[x]), turns) for x in versions}, args.rounds)
+    print_table(
+        [f"efr explain, {turns} turns of real", "Seconds", "Turns/s", "Peak GiB"],
+        [(name, f"{turns / rate:.1f}", f"{rate:.1f}", f"{memory[name]:.2f}") for name, rate in rates.items()],
+    )
+
+
 def main() -> None:
     # A child's peak memory starts from its parent's, so the commands go before this process loads a model.
-    parts = {"commands": commands, "emotions": emotions, "triggers": triggers, "training": training}
+    parts = {part.__name__: part for part in (commands, explain, emotions, live, slow, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--dialogues", type=int, default=100, help="of MELD's 280 test dialogues")
-    parser.add_argument("--flips", type=int, default=32, help="of EDiReF's 426 validation flips")
+    parser.add_argument("--conversations", type=int, default=30, help="of each validation split")
+    parser.add_argument("--released", type=Path, help="a checkout of another version, for `explain` to race")
     args = parser.parse_args()
     for name, part in parts.items():
         if name in (args.parts or parts):
