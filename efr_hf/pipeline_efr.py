@@ -1,39 +1,32 @@
-"""`pipeline("emotion-flip")`: a record for each flip."""
+"""`pipeline("emotion-flip")`: a record for each flip, and in a whole record how it ended for each speaker."""
 
 import dataclasses
 import functools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from transformers import AutoTokenizer
 
+from cept_hf.checkpoints import BY_LANGUAGE
 from cept_hf.checkpoints import SHIPPED as EMOTION_MODELS
 from cept_hf.configuration_cept import CeptConfig
 from cept_hf.conversation import Turn, is_record
-from cept_hf.pipeline_base import Chunk, ConversationPipeline, whole_record
+from cept_hf.excerpts import checked_last
+from cept_hf.language import names_english
+from cept_hf.pipeline_base import Chunk, ConversationPipeline, ModelRequest, whole_record
 from cept_hf.pipeline_cept import ConversationEmotionPipeline
+from cept_hf.valence import DECLARABLE, declared_valences, stored_valences, warn_of_unrated, with_valences
 
-from .flips import find_flips
-from .labelling import is_predicted, known_labels, labelled_turns, needs_prediction
+from .findings import Findings, Scope
+from .labelling import earlier_source, known_labels, labelled_turn, needs_prediction
 from .modeling_efr import EfrForTriggers
 from .reasoning.consistency import SelfConsistency
-from .reasoning.decoding import run_jobs
 from .reasoning.prompts import Prompter
-from .reasoning.questions import question_about
-from .reasoning.sampling import vote
-
-MIN_FLIP_SCORE = 0.0  # on validation data, any filter lost more true flips than it was worth
+from .reasoning.triggers import find_triggers
 
 _VOTING = tuple(field.name for field in dataclasses.fields(SelfConsistency))
-
-
-@dataclasses.dataclass(frozen=True)
-class Findings:
-    """One conversation's results. Its flips get their triggers in the forward step."""
-
-    given: Any
-    turns: list[Turn]
-    flips: list[dict[str, Any]]
-    models: dict[str, str]
+_SCOPE = tuple(field.name for field in dataclasses.fields(Scope))
+_FOR_EMOTIONS = ("future_turns", "language")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,86 +34,120 @@ class FoundChunk:
     conversations: list[Findings]
 
 
-def emotion_labels(emotion_model: Any, **download_options: Any) -> list[str]:
+def emotion_labels(emotion_model: ConversationEmotionPipeline | str, **download_options: Any) -> list[str]:
     """An emotion model's labels, without loading its weights."""
     if isinstance(emotion_model, ConversationEmotionPipeline):
-        return emotion_model.model.config.labels
+        return emotion_model.labels
     return CeptConfig.from_pretrained(EMOTION_MODELS.resolve(emotion_model), **download_options).labels
 
 
 class EmotionFlipPipeline(ConversationPipeline):
     """Finds where each speaker's emotion changes, and the turns that triggered it.
 
+    A list of turns gives its flips. `{"id", "turns"}` gives the whole record, whose `summary` says how it ended.
+
     Options, when it is built or called:
         emotion_model: for turns with no label: a shipped checkpoint's name, a folder, a Hub id or a pipeline.
-        future_turns: the emotion model's; 0 is live mode.
+            By default `large` for English, and `multilingual` for other languages.
+        future_turns, language: the emotion model's. `future_turns=0` is live mode.
+        last: keep to this many turns at the end, at a cost that doesn't grow with the turns before them.
         min_flip_score: leave out a flip if either of its turns was predicted with a lower score.
-        speakers: explain only these speakers' flips.
+        speakers: explain only these speakers' flips and peaks.
+        staff: names or roles of staff, beside those that a role or a usual name shows. Empty means nobody.
+        unpleasant, pleasant, neutral: labels of your own that are so.
+        summary_only: leave `flips` empty, and ask only what decides the outcome and the worst peak's triggers.
         seed: with a flip's own content, seeds its sampling.
         min_samples, max_samples, agreement_threshold, temperature_step: see `SelfConsistency`.
+
+    Example:
+        >>> turns = [{"speaker": "Agent", "text": "No refunds."}, {"speaker": "Ann", "text": "This is outrageous!"}]
+        >>> [entry["outcome"] for entry in pipeline("emotion-flip")({"id": 1, "turns": turns})["summary"]]
+        ['calm', 'upset']
     """
 
     _load_tokenizer = None  # if pipeline() finds none, the base class says why
     model_class = EfrForTriggers
     preprocessor = ("tokenizer", AutoTokenizer)
 
-    def __init__(self, model: Any, **kwargs: Any) -> None:
+    def __init__(self, model: EfrForTriggers | ModelRequest, **kwargs: Any) -> None:
         super().__init__(model, **kwargs)
         self.prompter = Prompter(self.tokenizer, self.model.config)
+        self._unrated_labels: set[str] = set()
 
     def _sanitize_parameters(self, **options: Any) -> Any:
-        SelfConsistency(**{name: options[name] for name in _VOTING if name in options})
+        SelfConsistency(**_only(options, _VOTING))
+        declared_valences(**_only(options, DECLARABLE))
+        checked_last(options.get("last"))
+        if options.get("language") is not None:
+            names_english(options["language"])
         if not 0 <= options.get("min_flip_score", 0) <= 1:
             raise ValueError(f"min_flip_score must be between 0 and 1, not {options['min_flip_score']}.")
-        finding = ("emotion_model", "future_turns", "min_flip_score", "speakers")
+        finding = ("emotion_model", *_FOR_EMOTIONS, *_SCOPE, *DECLARABLE)
         return self._split_options(options, finding, ("seed", *_VOTING), ())
 
-    def _emotion_pipeline(self, model: Any) -> ConversationEmotionPipeline:
-        if isinstance(model, ConversationEmotionPipeline):
-            return model
-        return self.further_pipeline(ConversationEmotionPipeline, EMOTION_MODELS.resolve(model))
-
     def preprocess(self, input_: Chunk, **options: Any) -> Any:
-        emotion_model = options.get("emotion_model") or "large"
+        scope, valences = Scope(**_only(options, _SCOPE)), declared_valences(**_only(options, DECLARABLE))
+        emotion_model = options.get("emotion_model") or BY_LANGUAGE
         model_labels = functools.cache(lambda: emotion_labels(emotion_model, **self.download_options))
-        known = [known_labels(turns, model_labels) for turns in input_.turns]
-        unlabelled = [number for number, turns in enumerate(input_.turns) if needs_prediction(turns)]
-        predicted = {}
-        if unlabelled:
-            emotions = self._emotion_pipeline(emotion_model)
-            live = {key: options[key] for key in ("future_turns",) if key in options}
-            predicted = dict(zip(unlabelled, emotions([input_.turns[number] for number in unlabelled], **live)))
+        all_known = [known_labels(turns, model_labels) for turns in input_.turns]
+        # Only the paper's layout shows the model the labels of the turns before a flip.
+        context = self.model.config.window_turns - 1 if self.model.config.layout == "paper" else 0
+        all_needed = [scope.turns_to_label(turns, context) for turns in input_.turns]
+        predictions = self._predictions(input_.turns, all_needed, emotion_model, **_only(options, _FOR_EMOTIONS))
         found = []
-        for number, (given, turns) in enumerate(zip(input_.inputs, input_.turns)):
-            records = labelled_turns(turns, known[number], predicted.get(number))
-            flips = find_flips(records, options.get("min_flip_score", MIN_FLIP_SCORE), options.get("speakers"))
-            source = emotions.model_name if number in predicted else _earlier_source(given, records)
-            found.append(Findings(given, records, flips, {"emotions": source, "triggers": self.model_name}))
+        for given, turns, known, needed, predicted in zip(
+            input_.inputs, input_.turns, all_known, all_needed, predictions
+        ):
+            new = {turn["index"]: turn for turn in predicted.get("turns", ())}
+            labelled = [labelled_turn(index, turns[index], known[index], new.get(index)) for index in needed]
+            record = None
+            if is_record(given):
+                source = predicted["models"]["emotions"] if predicted else earlier_source(given, labelled)
+                record = whole_record(given, {"emotions": source, "triggers": self.model_name}, flips=[])
+                record = with_valences(record, stored_valences(predicted) | stored_valences(given) | valences)
+            found.append(Findings(turns, labelled, record, scope, live=options.get("future_turns") == 0))
         return FoundChunk(found)
+
+    def _predictions(
+        self,
+        conversations: list[list[Turn]],
+        needed: list[list[int]],
+        emotions: ConversationEmotionPipeline | str,
+        **options: Any,
+    ) -> list[dict[str, Any]]:
+        """The emotion pipeline's record of each conversation's needed turns, or `{}` if they all have labels."""
+        unlabelled = {
+            number: indices
+            for number, (turns, indices) in enumerate(zip(conversations, needed))
+            if any(needs_prediction(turns[index]) for index in indices)
+        }
+        records = {}
+        if unlabelled:
+            if not isinstance(emotions, ConversationEmotionPipeline):
+                emotions = self.further_pipeline(ConversationEmotionPipeline, EMOTION_MODELS.resolve(emotions))
+            chosen, indices = [conversations[number] for number in unlabelled], list(unlabelled.values())
+            records = dict(zip(unlabelled, emotions.label_turns(chosen, indices, **options)))
+        return [records.get(number, {}) for number in range(len(conversations))]
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
         chunk: FoundChunk = input_tensors
-        seed, window = options.pop("seed", 0), self.model.config.window_turns
-        placed = [(found.turns, flip) for found in chunk.conversations for flip in found.flips]
-        questions = [
-            self.prompter.ask(question_about(turns, flip["index"], flip["previous_index"], window))
-            for turns, flip in placed
-        ]
-        job = functools.partial(vote, rule=SelfConsistency(**options), seed=seed)
-        for (_, flip), result in zip(placed, run_jobs(self.model, questions, job)):
-            flip.update(result)
+        rule, seed = SelfConsistency(**_only(options, _VOTING)), options.get("seed", 0)
+        ask = functools.partial(find_triggers, self.model, self.prompter, rule=rule, seed=seed)
+        flips = [(flip, found.place(flip["index"])) for found in chunk.conversations for flip in found.flips]
+        for (flip, _), answer in zip(flips, ask([place for _, place in flips])):
+            flip.update(answer)
+        peaks = [(peak, found.place(peak["index"])) for found in chunk.conversations for peak in found.sum_up()]
+        for (peak, _), answer in zip(peaks, ask([place for _, place in peaks])):
+            peak["triggers"] = answer["triggers"]
         return chunk
 
     def postprocess(self, model_outputs: Any, **options: Any) -> list[Any]:
         chunk: FoundChunk = model_outputs
-        return [
-            whole_record(x.given, x.models, turns=x.turns, flips=x.flips) if is_record(x.given) else x.flips
-            for x in chunk.conversations
-        ]
+        for found in chunk.conversations:
+            if found.record:
+                warn_of_unrated(found.record, self._unrated_labels)
+        return [found.record or found.flips for found in chunk.conversations]
 
 
-def _earlier_source(given: Any, turns: list[Any]) -> str:
-    if not any(map(is_predicted, turns)):
-        return "the input"
-    models = given.get("models") if is_record(given) else None
-    return (isinstance(models, dict) and models.get("emotions")) or "an earlier prediction"
+def _only(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}

@@ -94,13 +94,13 @@ def peaks(summary: Sequence[Entry]) -> list[Peak]:
     return [entry["peak"] for entry in summary if entry["peak"]]
 
 
-def possible_recoveries(record: Mapping[str, Any], summary: Sequence[Entry]) -> list[Flip]:
-    """The returns to neutral whose triggers decide the conversation's outcome."""
+def possible_recoveries(record: Mapping[str, Any], flips: Sequence[Flip], summary: Sequence[Entry]) -> list[Flip]:
+    """The returns to neutral whose triggers decide a conversation's outcome. `summary` is made without flips."""
     valences, turns = stored_valences(record), _by_speaker(record["turns"])
     upset = [turns[name_key(entry["speaker"])] for entry in judged(summary) if entry["outcome"] == "upset"]
     later = [turn for own in upset for turn in _after_last_unpleasant(own, valences)]
     neutral = {turn["index"] for turn in later if _valence(turn, valences) == NEUTRAL}
-    return [flip for flip in record["flips"] if flip["index"] in neutral]
+    return [flip for flip in flips if flip["index"] in neutral]
 
 
 def judged(summary: Sequence[Entry]) -> list[Entry]:

@@ -22,7 +22,7 @@ def run(argv: Sequence[str]) -> None:
     add_output_flags(parser, WRITERS)
     add_summary_flags(parser)
     args = parser.parse_args(argv)
-    files = input_files(args.files)
+    files = input_files(args.files, results=True)
     destination = Destination.checked(args.output, args.format, writers_for(args), [file.path for file in files])
     check_format(args, destination.format)
     staff, valences = staff_option(args), declared_valences(**valence_options(args))

@@ -74,7 +74,7 @@ def unsought_speakers(record: Mapping[str, Any]) -> set[str]:
     if "flips" not in record:
         return speakers
     if has_summary(record):
-        return speakers - (name_keys(record.get(SPEAKERS_KEY)) or speakers)
+        return speakers - name_keys(record.get(SPEAKERS_KEY, speakers))
     # Results without a summary do not say, but the labels show who has flips.
     labels = [label_key(turn["label"] or "") for turn in turns]
     changed = [now for now, before in with_previous(turns) if before is not None and labels[now] != labels[before]]
