@@ -87,7 +87,11 @@ class AdapterModel(PreTrainedModel):
             self.backbone = _peft().get_peft_model(self.backbone, peft_config)
         peft_config.base_model_name_or_path = self.config.base_model_name
         peft_config.revision = self.config.base_revision
-        for module in self.backbone.modules():  # beside an offloaded layer, PEFT makes weights that hold nothing
+        for module in self.backbone.modules():
+            # On a CPU, bitsandbytes would repack a 4-bit layer at its first evaluation, and pass no gradient after.
+            if hasattr(module, "support_avx512bf16_for_cpu"):
+                module.support_avx512bf16_for_cpu = False
+            # Beside an offloaded layer, PEFT makes weights that hold nothing.
             if hasattr(module, "lora_A") and any(weight.is_meta for weight in module.lora_A.parameters()):
                 module.lora_A.to_empty(device=device)
                 module.lora_B.to_empty(device=device)

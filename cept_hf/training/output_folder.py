@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
 from transformers import TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
@@ -136,9 +135,3 @@ def last_checkpoint(args: Any) -> str | None:
     states = Path(args.output_dir).glob(f"checkpoint-*/{TRAINER_STATE_NAME}")
     steps = [int(match[1]) for state in states if (match := re.fullmatch(r"checkpoint-(\d+)", state.parent.name))]
     return str(Path(args.output_dir, f"checkpoint-{max(steps)}")) if steps else None
-
-
-def save_weights(model: Any, processor: Any, args: Any) -> None:
-    model.save_pretrained(args.output_dir, adapter_dtype=torch.float16 if args.half_weights else None)
-    if processor is not None:
-        processor.save_pretrained(args.output_dir)

@@ -5,7 +5,7 @@ import pytest
 import tiny
 import torch
 from datasets import Dataset
-from helpers import stored_weights
+from helpers import stored_weights, write_lines
 from transformers import AutoModel, Trainer, TrainingArguments
 
 from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, encode_conversations
@@ -70,6 +70,26 @@ def test_fp16_replaces_the_default_of_bf16(monkeypatch, tmp_path, flags, expecte
 def test_the_arguments_that_trainer_pickles_and_pushes_hold_no_token(tmp_path):
     args = CeptTrainingArguments(tmp_path, hub_token="hf_secret")
     assert b"hf_secret" not in pickle.dumps(args) and args.hub_token == "hf_secret"
+
+
+def test_an_evaluation_does_not_change_a_quantised_models_gradients(quantisable_backbone, tmp_path):
+    options = base_model_options(4, None, EfrTrainingArguments(tmp_path))
+    model, tokens = EfrForTriggers.from_backbone(quantisable_backbone, 2, **options), torch.tensor([[20, 31, 42]])
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    before = torch.autograd.grad(model.train().backbone(tokens).logits.sum(), trained)
+    with torch.no_grad():
+        model.eval().backbone(tokens)
+    torch.testing.assert_close(torch.autograd.grad(model.train().backbone(tokens).logits.sum(), trained), before)
+
+
+def test_efr_train_takes_qlora_through_all_stages(command, quantisable_backbone, tmp_path):
+    write_lines(tmp_path / "data.jsonl", DATA)
+    flags = ["--model", quantisable_backbone, "--quantize-bits", 4, "--max-steps", 2, "--learning-rate", 1e-2]
+    done = command("efr", "train", *flags, "--train-file", "data.jsonl", "--output-dir", "run")
+    assert done.status == 0, done.err
+    stages = [stored_weights(f"run/checkpoint-stage-{stage}") for stage in (1, 2, 3)]
+    assert all(not torch.equal(a[key], b[key]) for a, b in zip(stages, stages[1:]) for key in a)
+    assert AutoModel.from_pretrained("run").has_plain_weights
 
 
 @pytest.mark.parametrize("bits", [4, 8])

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import tiny
+from helpers import write_lines
 
 from cept_hf import CeptTrainer, CeptTrainingArguments, InputError
 from cept_hf.training.output_folder import training_run
@@ -48,6 +49,18 @@ def test_a_resumed_run_must_be_the_same_run(parts, tmp_path):
         train(tmp_path, *parts, resume=True)
     assert contents(tmp_path) == before
     assert "hate" not in json.dumps(json.loads((tmp_path / "_run.json").read_text()))
+
+
+@pytest.mark.parametrize("program", ["cept", "efr"])
+def test_neither_command_resumes_with_other_data(command, cept_folder, efr_folder, tmp_path, program):
+    own = {"cept": ["--model", cept_folder], "efr": ["--model", efr_folder, "--stages", 1]}[program]
+    flags = [*own, "--train-file", "data.jsonl", "--output-dir", "run", "--max-steps", 1, "--bf16", "false", "--resume"]
+    write_lines(tmp_path / "data.jsonl", tiny.conversations(8))
+    assert [command(program, "train", *flags).status for _ in range(2)] == [0, 0]
+    before = contents(tmp_path / "run")
+    write_lines(tmp_path / "data.jsonl", tiny.conversations(8, seed=1))
+    done = command(program, "train", *flags)
+    assert done.status == 1 and "the training data" in done.err and contents(tmp_path / "run") == before
 
 
 def test_a_model_that_no_run_describes_is_never_resumed_over(parts, cept_folder, tmp_path):
