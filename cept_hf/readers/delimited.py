@@ -7,12 +7,13 @@ from itertools import pairwise
 from typing import Literal, TextIO
 
 from ..conversation import MAX_TURN_CHARACTERS, InputError
+from ..formulas import unguarded
 from .options import ReadOptions
 from .source import Item, Source, decoded
 from .table import HEADER_SEARCH_ROWS, header_match, read_grid
 
 _SEPARATORS = ",;\t|"
-_GUARDED_FORMULA = re.compile(r"^'(?=\s*[=+@-])")  # as our own CSV output writes it
+_OUR_HEADER = re.compile(r"\W*conversation_id\W+index\W+speaker\W+text\W")
 
 
 def is_table(opening: str, options: ReadOptions) -> bool:
@@ -40,10 +41,14 @@ def _separator(text: str, options: ReadOptions) -> str:
 
 def read(source: Source) -> Iterator[Item]:
     text = source.loaded()
-    separator = _separator(text.read(200_000).lstrip("\ufeff"), source.options)
+    opening = text.read(200_000).lstrip("\ufeff")
+    separator = _separator(opening, source.options)
     source.notes["separator"] = repr(separator)
     quoted = separator != "\t" or _has_quoting(text)
-    yield from read_grid(source, _grid(text, separator, csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE))
+    grid = _grid(text, separator, csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
+    if _OUR_HEADER.match(opening):
+        grid = ((line, list(map(unguarded, cells))) for line, cells in grid)
+    yield from read_grid(source, grid)
 
 
 def _has_quoting(tsv: TextIO) -> bool:
@@ -65,7 +70,7 @@ def _grid(text: TextIO, separator: str, quoting: Literal[0, 3]) -> Iterator[tupl
     line = 1
     try:
         for cells in reader:
-            yield line, [_GUARDED_FORMULA.sub("", cell.strip()) for cell in cells]
+            yield line, [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(

@@ -18,6 +18,7 @@ from .source import Account, Item, NoConversation, Rejected, Source, at_least_on
 logger = logging.getLogger(__name__)
 
 _RECORDS_TO_JUDGE_BY = 20
+_MAX_NAMED = 20
 
 
 class Reading(NamedTuple):
@@ -42,8 +43,10 @@ def readings(files: Sequence[InputFile], options: ReadOptions) -> Iterator[Readi
     if len(skipped) == len(files):
         yield from (_reading(file, options) for file in files)
     else:
-        for reason in skipped.values():
+        for reason in itertools.islice(skipped.values(), _MAX_NAMED):
             logger.warning("skipping %s", reason)
+        if len(skipped) > _MAX_NAMED:
+            logger.warning("skipping %d more files that hold no conversation.", len(skipped) - _MAX_NAMED)
 
 
 def read_files(files: Sequence[InputFile], options: ReadOptions) -> Iterator[tuple[InputFile, Item]]:

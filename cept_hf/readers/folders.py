@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..conversation import InputError
+from ..conversation import MAX_TURN_CHARACTERS, InputError
 from .formats import SUFFIXES
 
 logger = logging.getLogger(__name__)
@@ -20,10 +20,9 @@ _PAPERWORK = re.compile(
 )
 # How our own JSON, CSV and tables begin, with a row a turn or a row a conversation.
 _RESULTS = re.compile(
-    r'\[?\s*\{"id": .*"turns": \[\{"index": \d+, "speaker": '
-    r"|conversation_id,index,speaker,text,label,score"
-    r"|.*\n *# +Speaker +Emotion +Text"
-    r"|(?i:(?=.*\boutcome\b)(?=.*\bconcern\b).*\bpeak)"
+    r'\[?\s*\{"id": (?>.*?"turns": )\[\{"index": \d+, "speaker": .*?"truncated": '
+    r"|conversation_id,(?:index,speaker,text,label,score|outcome,concern)"
+    r"|.*\n *# +Speaker +Emotion +Text|Conversation +Outcome +Concern"
 )
 
 
@@ -72,7 +71,7 @@ def _files_in(folder: Path, results: bool) -> list[Path]:
 def _holds_results(path: Path) -> bool:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return bool(_RESULTS.match(file.read(2000)))
+            return bool(_RESULTS.match(file.read(2 * MAX_TURN_CHARACTERS)))
     except OSError:  # reported when the file is read
         return False
 

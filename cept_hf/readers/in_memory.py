@@ -8,6 +8,7 @@ from typing import Any
 
 from ..conversation import InputError
 from .columns import NAMES, column_named
+from .options import with_keywords
 from .records import is_conversation, read_conversation, read_records, read_value
 from .rows import BY_MACHINE
 from .services import json_service
@@ -30,7 +31,7 @@ def read(source: Source, data: Any) -> Iterator[Item]:
         level = logging.INFO if set(counts) == {BY_MACHINE} else logging.WARNING
         logger.log(level, "%s: rows left out as no turns: %s.", source.name, dict(counts))
     if "note" in source.notes:
-        logger.warning("%s: %s", source.name, source.notes["note"])
+        logger.warning("%s: %s", source.name, with_keywords(source.notes["note"]))
 
 
 def _is_one_conversation(source: Source, values: list[Any]) -> bool:

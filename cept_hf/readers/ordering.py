@@ -13,7 +13,7 @@ from .options import ReadOptions
 from .rows import Row
 from .times import DAY, date_orders, has_date, in_seconds, may_be_the_clock
 
-_SEVERAL = "If another conversation starts here, name the column that tells them apart with --id-column."
+_SEVERAL = "If another conversation starts here, name or add a column that tells them apart (--id-column)."
 
 
 class Ordering:

@@ -35,8 +35,10 @@ _NAME_FIRST = [
 ]
 _LIST_MARK = re.compile(r"(?:\d{1,6}[.)\t]|[-*•])\s+")
 _RULE = re.compile(r"[-=_*~#]{3,}")
-_NOTICE = re.compile(r"([-=*])\1\1+ .* \1{3,80}|\d\d?:\d\d:\d\d")
-_NEXT_CONVERSATION = re.compile(rf"\W{{0,40}}(?:{'|'.join(KINDS_OF_CONVERSATION)})\b[^\d\n]{{0,8}}\d.{{0,80}}", re.I)
+_NOTICE = re.compile(r"([-=*])\1\1+ .* \1{3,80}|\d\d?:\d\d(?::\d\d)?")
+_NEXT_CONVERSATION = re.compile(
+    rf"(\W{{0,40}}(?i:{'|'.join(KINDS_OF_CONVERSATION)})\b[^\d]{{0,8}}?)(?:\d.{{0,80}}|\b[A-Z]\W*)(?<![.?!])"
+)
 _HEADINGS = {"attendees", "date", "duration", "exported", "participants", "subject", "title", "topic", "transcript"}
 _MAX_TITLE_LINES = 10
 
@@ -50,7 +52,8 @@ class _Entry(NamedTuple):
 
 
 def read(source: Source, lines: Iterable[Line]) -> Iterator[Item]:
-    entries = _with_speakers(_entries(lines, source), source.options.speaker_names)
+    found = _entries(lines, source)
+    entries = _with_speakers(found, source.options.speaker_names)
     starts = [index for index, entry in enumerate(entries) if entry.label]
     if not starts or (len(starts) == 1 and starts[0] > 0 and not source.options.speaker_names):
         spoken = _without_notices(source, entries)
@@ -61,6 +64,11 @@ def read(source: Source, lines: Iterable[Line]) -> Iterator[Item]:
         raise NoConversation(
             f"nearly every turn has a new speaker ({names[0]!r}, {names[1]!r}, ...), so these may be no names. List "
             "the speakers with --speaker-names, or pass --speaker-names none if it names nobody."
+        )
+    doubtful = (old.label for old, new in zip(found[starts[0] :], entries[starts[0] :]) if not new.label)
+    if fields := list({label.name: None for label in doubtful if label and looks_like_a_name(label.name)})[:5]:
+        source.notes["note"] = (
+            f"taken as text, not as speakers: {', '.join(fields)}. --speaker-names can list them all."
         )
     parts = [entries] if source.options.is_none("id_column") else _conversations(entries)
     for number, part in enumerate(parts, 1):
@@ -74,7 +82,9 @@ def _entries(lines: Iterable[Line], source: Source) -> list[_Entry]:
         mark = _LIST_MARK.match(line.text)
         times, rest, said = _without_times(line.text[mark.end() if mark else 0 :])
         label = None if _NOTICE.fullmatch(rest) else label_of(said, source.options.speaker_names)
-        label = label and label._replace(keys=times | label.keys)
+        label = (
+            label._replace(keys=times | label.keys) if label and not _NEXT_CONVERSATION.fullmatch(label.name) else None
+        )
         entries.append(_Entry(line, times, rest if times else line.text, label, bool(mark)))
         labelled += bool(label)
         if (labelled or len(entries)) > MAX_TURNS:
@@ -112,11 +122,17 @@ def _with_speakers(entries: Sequence[_Entry], given: Sequence[str] | None) -> li
 
 def _conversations(entries: Sequence[_Entry]) -> list[Sequence[_Entry]]:
     """Cut at headings such as `Conversation 2`. Two conversations read as one would have a flip where they meet."""
-    cuts, turns = [0], 0
-    for index, (above, entry) in enumerate(pairwise(entries), 1):
-        turns += bool(above.label)
-        apart = entry.line.after_gap or not entry.line.text[0].isalpha() or _RULE.fullmatch(above.line.text)
-        if turns and apart and _is_heading(entry) and any(below.label for below in entries[index : index + 10]):
+    cuts, turns, seen = [0], 0, set()
+    openings = {"conversation"}  # and how the headings above the first turn begin
+    for index, entry in enumerate(entries):
+        turns += bool(entry.label)
+        if entry.label or entry.rest in seen or not (heading := _NEXT_CONVERSATION.fullmatch(entry.rest)):
+            continue
+        seen.add(entry.rest)
+        opening = heading[1].strip("#=-* ").casefold()
+        if not turns:
+            openings.add(opening)
+        elif opening in openings and any(below.label for below in entries[index : index + _MAX_TITLE_LINES]):
             cuts.append(index)
             turns = 0
     parts = [entries[start:stop] for start, stop in pairwise([*cuts, len(entries)])]
@@ -129,10 +145,6 @@ def _conversations(entries: Sequence[_Entry]) -> list[Sequence[_Entry]]:
                 "`Conversation 2` there; if not, pass --id-column none."
             )
     return parts
-
-
-def _is_heading(entry: _Entry) -> bool:
-    return not entry.label and bool(_NEXT_CONVERSATION.fullmatch(entry.rest)) and not ends_a_sentence(entry.rest)
 
 
 def _without_notices(source: Source, entries: Iterable[_Entry]) -> list[_Entry]:

@@ -74,7 +74,7 @@ def spoken_rows(source: Source, rows: Sequence[Row], columns: Mapping[str, str],
     for row in rows:
         content, role = row.cells.get(columns["text"]), row.text(columns.get("role")).lower()
         text = _text_of(content) if isinstance(content, list) else row.text(columns["text"])
-        name = row.text(columns.get("speaker"))
+        name = row.text(columns.get("speaker")) if columns.get("speaker") != columns.get("role") else ""
         # Beside people's names, a role is a job title, unless this is a chat API's log.
         by_machine = role in machines and (not name or (from_api and (messages or role != "developer")))
         if by_machine or (not text and (row.cells.get("tool_calls") or row.cells.get("function_call"))):

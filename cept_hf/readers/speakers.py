@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .cues import ends_a_sentence
+
 _LABEL = re.compile(
     r"(?:\[(?P<bracketed>[^\[\]]{1,60})\]|\*{0,2}(?P<name>[^\s:：*\"“][^:：!?\"“*]{0,59}?)\*{0,2})"
     r" ?[:：](?:\*\*)?(?P<text>.*)",
@@ -59,20 +61,30 @@ def speakers_among(labels: Sequence[Label | None], given: Sequence[str] | None) 
     found = [(label.name.casefold(), label) for label in labels if label]
     counts = Counter(key for key, _ in found)
     mostly_glued = 2 * sum(label.glued for _, label in found) >= len(found)
-    names, talking = set(), set()
+    names = set()
     for key, label in found:
         frequent = label is labels[0] or (counts[key] > 1 and 3 * counts[key] >= len(labels))
         spaced = not label.glued or label.text[0].isalpha() or mostly_glued or counts[key] > 1
-        if key not in talking and spaced and (looks_like_a_name(label.name) or (frequent and " " not in key)):
+        if key not in names and spaced and (looks_like_a_name(label.name) or (frequent and " " not in key)):
             names.add(key)
-            if label.keys or not is_data(label.text):
-                talking.add(key)
-    if len(talking) > 1:  # beside those who talk, a label that only ever gives a number is a field
-        names = talking
+    names = _without_fields([(key, label) for key, label in found if key in names])
     timed = [key for key, label in found if key in names and label.keys.keys() - {"remark"}]
-    if 2 * len(timed) > sum(counts[key] for key in names):  # and where turns have times, so is one that never has
+    if 2 * len(timed) > sum(counts[key] for key in names):  # where turns have times, a speaker has too
         names = set(timed)
     return [label if label and label.name.casefold() in names else None for label in labels]
+
+
+def _without_fields(named: Sequence[tuple[str, Label]]) -> set[str]:
+    """Beside two who talk, a label is a field if it gives only numbers or, among sentences, a few bare words once."""
+    counts = Counter(key for key, _ in named)
+    ends = [ends_a_sentence(label.text) for key, label in named if counts[key] > 1]
+    punctuated = 2 * sum(ends) > len(ends)
+    talking = set()
+    for key, label in named:
+        bare = punctuated and counts[key] == 1 and label.text[-1:].isalnum() and len(label.text.split()) <= 3
+        if label.keys or not (bare or is_data(label.text)):
+            talking.add(key)
+    return talking if len(talking) > 1 else set(counts)
 
 
 def looks_like_a_name(name: str) -> bool:

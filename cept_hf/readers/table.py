@@ -53,10 +53,10 @@ def check_size(rows: Sequence[Row], options: ReadOptions) -> None:
     """Refuse one conversation of too many rows as soon as that is certain. Call it after each row."""
     if len(rows) == MAX_TURNS + 1:
         header = header_of(rows)
-        repeats = len({row.text(column_named(header, ["id"])) for row in rows}) in range(2, len(rows))
-        if options.is_none("id_column") or not (
-            "id" in find_columns(header, options) or repeats or twitter.recognises(header)
-        ):
+        known, plain_id = find_columns(header, options).get("id"), column_named(header, ["id"])
+        ids = len({row.text(known or plain_id) for row in rows})
+        several = ids > 1 if known else (1 < ids < len(rows) or twitter.recognises(header)) and not options.id_column
+        if not several:
             raise InputError(
                 f"it is over the limit of {MAX_TURNS:,} turns in a conversation. If it holds several, name the column "
                 "that tells them apart with --id-column."

@@ -42,6 +42,6 @@ def _cue(part: dict[str, Any], channel: int | None, text: str) -> Turn:
         "speaker": part.get("speaker"),
         "channel": channel,
         "text": text,
-        "start": part["start"],
-        "end": part["end"],
+        "start": float(part["start"]),
+        "end": float(part["end"]),
     }

@@ -13,9 +13,9 @@ NAME = "Google Meet"
 _CLOSING = (
     r"\W{0,8}(?:(?:Transcription|Meeting) ended after \d\d?:\d\d|This editable transcript was computer generated).*"
 )
-_TIME = r"\W{0,8}\d\d:\d\d:\d\d\W{0,8}(?:\{#[\d:]+\})?"
+_TIME = r"\W{0,8}(?P<start>\d\d:\d\d:\d\d)\W{0,8}(?:\{#[\d:]+\})?"
 _HEADING = re.compile(r"\W{0,8}Transcript\W{0,4}|.{1,200} [-–] Transcript\W{0,4}")
-_SPEECH = re.compile(r"\*{0,2}(?P<name>[^:*]{1,80}):\*{0,2}(?:\s|$)(?P<text>.*)")
+_HEADER = re.compile(_TIME + r"|\*{0,2}(?P<name>[^:*]{1,80}):\*{0,2}(?:\s|$)(?P<text>.*)")
 
 
 def has_signature(text: str) -> bool:
@@ -27,9 +27,13 @@ def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
     lines = list(lines)
     start = max((index + 1 for index, line in enumerate(lines) if _HEADING.fullmatch(line.text)), default=0)
     leave_out(source, lines[:start], "title or notes")
-    spoken = without_notices(source, lines[start:], re.compile(f"{_CLOSING}|{_TIME}"))
-    for block in blocks(source, spoken, _SPEECH.fullmatch):
-        if text := block.text(" "):
-            yield block.turn(text)
+    time = {}
+    for block in blocks(source, without_notices(source, lines[start:], re.compile(_CLOSING)), _HEADER.fullmatch):
+        if block.header["start"]:  # of the next turn
+            time = {"start": block.header["start"]}
+            leave_out(source, block.body, "no speaker")
+        elif text := block.text(" "):
+            yield block.turn(text, **time)
+            time = {}
         else:
             leave_out(source, [block.line], "no text")

@@ -17,6 +17,8 @@ _SIGNATURE = re.compile(
 )
 _NAME = r"(?P<name>[^:\s][^:]{0,79}?)"
 _CLOCK = r"(?P<start>\d\d?:\d\d(?::\d\d)?)"
+_HEADER = re.compile(rf"{_NAME}(?:\s{{2,20}}|\t){_CLOCK}")
+_TIGHT_HEADER = re.compile(rf"(?!.*\b\d{{4}}\b){_NAME}(?<!\b[a-z]{{2}}) {_CLOCK}")  # after no year, nor `at`
 
 
 def has_signature(text: str) -> bool:
@@ -31,16 +33,15 @@ def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
     if any(re.fullmatch(_TIMES, line.text) for line in lines[:20]):
         yield from _older_layout(source, lines)
         return
-    if re.search(r"tra[ns]{1,2}[ck]ri[^.?!]*$", lines[-1].text[:200], re.IGNORECASE):  # that notice in other languages
+    names = tuple(match["name"] for line in lines if (match := _HEADER.fullmatch(line.text)))
+    if lines[-1].text.startswith(names) and re.search("(?i)tran?s[ck]ri", lines[-1].text):  # in other languages
         leave_out(source, [lines.pop()], "notice")
     yield from named_above(source, lines)
 
 
 def named_above(source: Source, lines: list[Line]) -> Iterator[Turn]:
     """Turns below `Name   0:04`. One space will do only if no header has more: `See you at 10:30` is speech."""
-    header = re.compile(rf"{_NAME}(?:\s{{2,20}}|\t){_CLOCK}")
-    if not any(header.fullmatch(line.text) for line in lines):
-        header = re.compile(rf"(?!.*\b\d{{4}}\b){_NAME}(?<!\b[a-z]{{2}}) {_CLOCK}")
+    header = _HEADER if any(_HEADER.fullmatch(line.text) for line in lines) else _TIGHT_HEADER
     for block in blocks(source, lines, header.fullmatch):
         yield block.turn(block.text(" "), start=block.header["start"])
 

@@ -23,7 +23,7 @@ def read(source: Source, value: Any) -> Iterator[Chat]:
         turns = []
         for message in chat.get("messages", []):
             text = _text(message.get("text", ""))
-            if message["type"] != "message":
+            if message["type"] == "service":
                 source.leave_out(f"message {message['id']}", "notice", message.get("action"))
             elif not text:
                 source.leave_out(f"message {message['id']}", "no text", message.get("media_type"))

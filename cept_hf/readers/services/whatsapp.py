@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...conversation import Turn, checked_turn
+from ...conversation import MAX_TURN_CHARACTERS, Turn, checked_turn
 from ..lines import Line, blocks, leave_out, numbered
 from ..placeholders import without_placeholders
 from ..source import Source
@@ -36,22 +36,21 @@ def has_signature(text: str) -> bool:
 
 
 def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
-    shapes, senders = set[str](), set[str | None]()
+    shapes = set[str]()
 
     def header(text: str) -> re.Match[str] | None:
-        """A phone writes all its dates alike, so one of another shape was typed as part of a message."""
+        """A phone writes all its dates alike, so one of another shape, with no sender, was typed in a message."""
         if not (match := _MESSAGE.fullmatch(text)):
             return None
         shape = re.sub(r"[\w\s]", "", re.sub(_WORD, "", match["time"])) + match["mark"]
-        if senders and shape not in shapes and match["name"] not in senders and "\u200e" not in text:
+        if shapes and shape not in shapes and not looks_like_a_name(match["name"] or ""):
             return None
         shapes.add(shape)
-        senders.update(filter(None, [match["name"]]))
         return match
 
     for block in blocks(source, lines, header):
         name, text = block.header["name"], block.text()
-        if len(text) < 100_000:
+        if len(text) <= MAX_TURN_CHARACTERS:
             text = without_placeholders(text)
         # On iOS a notice has a sender, and a direction mark before its text.
         if not name or _NOTICE.search(name) or text.startswith("\u200e"):

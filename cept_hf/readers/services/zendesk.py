@@ -13,7 +13,9 @@ NAME = "Zendesk"
 def recognises(value: Any) -> bool:
     comment = first_of(value) or first_of(first_of(value, "tickets") or value, "comments")
     return (
-        has(comment, "author_id") and (has(comment, "public") or has(value, "comments")) and "ticket_id" not in comment
+        has(comment, "author_id", "body")
+        and (has(comment, "public") or has(value, "comments"))
+        and "ticket_id" not in comment
     )
 
 

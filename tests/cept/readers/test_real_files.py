@@ -76,6 +76,8 @@ def test_a_newest_first_export_is_turned_round_and_an_oldest_first_one_is_not(re
         ("conversation_id,text,label,score,truncated,source\n1,a,joy,1e-5,False,x\n1,b,joy,1,False,y", [["a"], ["b"]]),
         ('speaker\ttext\nA\t"Great\nB\tb\nA\t27"', [['"Great', "b", '27"']]),
         ("role,text\nsystem,Be kind\nuser,a\nassistant,b", [["a", "b"]]),
+        ("speaker,text\nA,'=1", [["'=1"]]),
+        ("conversation_id,index,speaker,text\n1,0,A,'=1;'-2", [["=1;-2"]]),
         ("role,content\nuser,a\nsystem,b", [["a", "b"]]),
         ("Sender Type,text\ncustomer,a\nsystem,Transferred\nagent,b", [["a", "b"]]),
         ("time,text\n2025-11-02T01:58:00-04:00,a\n2025-11-02T01:02:00-05:00,b", [["a", "b"]]),
@@ -118,6 +120,11 @@ def test_tables_as_people_save_them(read, content, expected):
         ("[Ann Lee] 09:01:07\nHi\n\n[Bob] 09:01:09\nYes", ["Ann Lee|Hi", "Bob|Yes"]),
         ("Ann: Faults:\n1. Price: high\n2. Box: torn\nBob: Oh", ["Ann|Faults: 1. Price: high 2. Box: torn", "Bob|Oh"]),
         ("Ticket: 4471\n- Ann: Hi\n- Bob: Yes\n--- Chat ended ---", ["Ann|Hi", "Bob|Yes"]),
+        (
+            "Ann: Hi?\nBob: Lost.\nCarrier: DHL\nAnn: Oh.\nCy: Hi!",
+            ["Ann|Hi?", "Bob|Lost. Carrier: DHL", "Ann|Oh.", "Cy|Hi!"],
+        ),
+        ("Ticket: 12\nAnn: Which?\nBob: This\n\nTicket: 12\nAnn: Ok", ["Ann|Which?", "Bob|This Ticket: 12", "Ann|Ok"]),
         ("Ann: How many?\nBob: 3", ["Ann|How many?", "Bob|3"]),
         ("Ann: Thanks\nsee you:)\nBob: Ticket 12\nAnn: ok", ["Ann|Thanks see you:)", "Bob|Ticket 12", "Ann|ok"]),
         ("Sam (Sales): Hi\nSam (Support): Yes", ["Sam (Sales)|Hi", "Sam (Support)|Yes"]),
@@ -135,6 +142,14 @@ def test_tables_as_people_save_them(read, content, expected):
 )
 def test_text_files_as_people_type_them(read, content, expected):
     assert lines(read("a.txt", content)) == expected
+
+
+@pytest.mark.parametrize(
+    "heading", ["Conversation {}:", "\n=== Ticket #{} ===", "-----\nCall {}: refund\n", "Chat ID: {}"]
+)
+def test_headings_start_conversations(read, heading):
+    content = f"{heading.format(1)}\nAnn: a\nBob: b\n{heading.format(2)}\nAnn: c\nBob: d"
+    assert texts(read("a.txt", content)) == [["a", "b"], ["c", "d"]]
 
 
 def test_cues_that_continue_a_sentence_are_joined(read):
