@@ -37,7 +37,8 @@ _LIST_MARK = re.compile(r"(?:\d{1,6}[.)\t]|[-*•])\s+")
 _RULE = re.compile(r"[-=_*~#]{3,}")
 _NOTICE = re.compile(r"([-=*])\1\1+ .* \1{3,80}|\d\d?:\d\d(?::\d\d)?")
 _NEXT_CONVERSATION = re.compile(
-    rf"(\W{{0,40}}(?i:{'|'.join(KINDS_OF_CONVERSATION)})\b[^\d]{{0,8}}?)(?:\d.{{0,80}}|\b[A-Z]\W*)(?<![.?!])"
+    rf"(\W{{0,40}}(?i:{'|'.join(KINDS_OF_CONVERSATION)})\b\W{{0,3}}(?i:id|no|number)?\W{{0,3}})"
+    r"(?:[A-Z-]{0,6}\d.{0,80}|[A-Z]\W*)(?<![.?!])"
 )
 _HEADINGS = {"attendees", "date", "duration", "exported", "participants", "subject", "title", "topic", "transcript"}
 _MAX_TITLE_LINES = 10
@@ -138,7 +139,9 @@ def _conversations(entries: Sequence[_Entry]) -> list[Sequence[_Entry]]:
     parts = [entries[start:stop] for start, stop in pairwise([*cuts, len(entries)])]
     for part in parts:
         rules = [index for index, entry in enumerate(part) if _RULE.fullmatch(entry.line.text)]
-        sizes = [(sum(bool(e.label) for e in part[start:stop]), start) for start, stop in pairwise([0, *rules, None])]
+        sizes = [
+            (sum(bool(e.label) for e in part[start:stop]), start) for start, stop in pairwise([0, *rules, len(part)])
+        ]
         if len(talks := [start for size, start in sizes if size > 1]) > 1:
             raise InputError(
                 f"{part[talks[1]].line.place}: another conversation may start here. If so, write a heading such as "

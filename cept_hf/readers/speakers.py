@@ -67,23 +67,29 @@ def speakers_among(labels: Sequence[Label | None], given: Sequence[str] | None) 
         spaced = not label.glued or label.text[0].isalpha() or mostly_glued or counts[key] > 1
         if key not in names and spaced and (looks_like_a_name(label.name) or (frequent and " " not in key)):
             names.add(key)
-    names = _without_fields([(key, label) for key, label in found if key in names])
+    names = _without_fields(_only(labels, names))
     timed = [key for key, label in found if key in names and label.keys.keys() - {"remark"}]
     if 2 * len(timed) > sum(counts[key] for key in names):  # where turns have times, a speaker has too
         names = set(timed)
+    return _only(labels, names)
+
+
+def _only(labels: Sequence[Label | None], names: set[str]) -> list[Label | None]:
     return [label if label and label.name.casefold() in names else None for label in labels]
 
 
-def _without_fields(named: Sequence[tuple[str, Label]]) -> set[str]:
-    """Beside two who talk, a label is a field if it gives only numbers or, among sentences, a few bare words once."""
-    counts = Counter(key for key, _ in named)
-    ends = [ends_a_sentence(label.text) for key, label in named if counts[key] > 1]
-    punctuated = 2 * sum(ends) > len(ends)
+def _without_fields(labels: Sequence[Label | None]) -> set[str]:
+    """Beside two who talk, a label is a field if it gives only numbers, or a few bare words inside another's turn."""
+    counts = Counter(label.name.casefold() for label in labels if label)
+    regular = [label is not None and counts[label.name.casefold()] > 1 for label in labels]
+    ends = [ends_a_sentence(label.text) for label, is_regular in zip(labels, regular) if label and is_regular]
+    punctuated = 2 * sum(ends) > len(ends) and sum(count > 1 for count in counts.values()) > 1
     talking = set()
-    for key, label in named:
-        bare = punctuated and counts[key] == 1 and label.text[-1:].isalnum() and len(label.text.split()) <= 3
-        if label.keys or not (bare or is_data(label.text)):
-            talking.add(key)
+    for label, here, below in zip(labels, regular, [*regular[1:], True]):
+        if label:
+            bare = punctuated and not (here or below) and label.text[-1:].isalnum() and len(label.text.split()) <= 3
+            if label.keys or not (bare or is_data(label.text)):
+                talking.add(label.name.casefold())
     return talking if len(talking) > 1 else set(counts)
 
 

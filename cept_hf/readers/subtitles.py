@@ -100,7 +100,7 @@ def _spoken(source: Source, cues: Sequence[_Cue]) -> list[Turn]:
     """A cue for each person who speaks in one, with their name from a voice tag, `Name:` or `[Name]`."""
     pieces = [(cue, *piece) for cue in cues for piece in _pieces(cue, escaped=source.notes["format"] == "vtt")]
     given = source.options.speaker_names
-    labels = speakers_among([None if voice else _label(text, given) for _, voice, text, _ in pieces], given)
+    labels = speakers_among([None if voice else _label(text, cue, given) for cue, voice, text, _ in pieces], given)
     named = [bool(voice or label) for (_, voice, _, _), label in zip(pieces, labels)]
     if not (given or any(named[:1]) or 4 * sum(named) > len(cues)):  # a few colons are just text
         labels = [None] * len(pieces)
@@ -134,7 +134,8 @@ def _pieces(cue: _Cue, escaped: bool) -> Iterator[tuple[str | None, str, bool]]:
             voice = None
 
 
-def _label(text: str, given: Sequence[str] | None) -> Label | None:
+def _label(text: str, cue: _Cue, given: Sequence[str] | None) -> Label | None:
     if (match := _BRACKETED.fullmatch(text)) and (given or not _SOUND.search(match[1])):
-        return label_of(f"[{match[1]}]: {match[2]}", given)
-    return label_of(text, given)
+        text = f"[{match[1]}]: {match[2]}"
+    label = label_of(text, given)
+    return label and label._replace(keys={"start": str(cue.start)})  # with a time, `Bob: 42` is no pasted field

@@ -36,6 +36,6 @@ def in_threads(rows: Sequence[Row]) -> list[Row]:
             places[tweet] = (thread, depth)
         role = {"role": _ROLES.get(row.text(inbound).lower())} if inbound else {}
         threads.setdefault(thread, []).append(
-            (depth, row._replace(cells={"conversation_id": thread} | role | row.cells))
+            (depth, row._replace(cells={"conversation_id": thread, **role, **row.cells}))
         )
     return [row for thread in threads.values() for _, row in sorted(thread, key=lambda pair: pair[0])]

@@ -121,8 +121,8 @@ def test_tables_as_people_save_them(read, content, expected):
         ("Ann: Faults:\n1. Price: high\n2. Box: torn\nBob: Oh", ["Ann|Faults: 1. Price: high 2. Box: torn", "Bob|Oh"]),
         ("Ticket: 4471\n- Ann: Hi\n- Bob: Yes\n--- Chat ended ---", ["Ann|Hi", "Bob|Yes"]),
         (
-            "Ann: Hi?\nBob: Lost.\nCarrier: DHL\nAnn: Oh.\nCy: Hi!",
-            ["Ann|Hi?", "Bob|Lost. Carrier: DHL", "Ann|Oh.", "Cy|Hi!"],
+            "Ann: Hi?\nBob: Lost.\nCarrier: DHL\nFix it!\nAnn: Oh.\nBob: So.\nChat Agent 2: Hi!",
+            ["Ann|Hi?", "Bob|Lost. Carrier: DHL Fix it!", "Ann|Oh.", "Bob|So.", "Chat Agent 2|Hi!"],
         ),
         ("Ticket: 12\nAnn: Which?\nBob: This\n\nTicket: 12\nAnn: Ok", ["Ann|Which?", "Bob|This Ticket: 12", "Ann|Ok"]),
         ("Ann: How many?\nBob: 3", ["Ann|How many?", "Bob|3"]),
