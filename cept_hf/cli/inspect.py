@@ -1,11 +1,15 @@
 """`cept inspect`"""
 
 import argparse
+import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from ..checkpoints import SHIPPED
+from ..checkpoints import BY_LANGUAGE, SHIPPED
+from ..configuration_cept import CeptConfig
 from ..conversation import Conversation
+from ..language import is_english
 from ..processing_cept import CeptProcessor
 from ..readers import Rejected, input_files, readings
 from ..readers.files import Reading
@@ -19,17 +23,24 @@ _LISTED = 12
 def run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("cept inspect", description="Show what is read, and the exact prompt.")
     parser.add_argument("files", nargs="+", metavar="FILE")
-    parser.add_argument("--model", default="large", help="whose prompt to show (large)")
+    parser.add_argument("--model", default=BY_LANGUAGE, help=f"whose prompt to show ({BY_LANGUAGE})")
     add_live_flag(parser)
     add_reading_flags(parser)
     args = parser.parse_args(argv)
     files = input_files(args.files)
-    processor = CeptProcessor.from_pretrained(SHIPPED.resolve(args.model), **live_options(args))
-    problems = [_describe(reading, processor) for reading in readings(files, read_options(args))]
+    model = SHIPPED.resolve(args.model)
+    config = CeptConfig.from_pretrained(model)
+
+    @functools.cache
+    def processor_for(english: bool) -> CeptProcessor:
+        beside = config.english_model if english else config.other_model
+        return CeptProcessor.from_pretrained(Path(model).with_name(beside) if beside else model, **live_options(args))
+
+    problems = [_describe(reading, processor_for) for reading in readings(files, read_options(args))]
     return FAILED if any(problems) else 0
 
 
-def _describe(reading: Reading, processor: CeptProcessor) -> list[str]:
+def _describe(reading: Reading, processor_for: Callable[[bool], CeptProcessor]) -> list[str]:
     file, account, items = reading
     first: Conversation | None = None
     conversations, speakers, labels, problems = 0, Counter[str](), Counter[str](), []
@@ -43,6 +54,8 @@ def _describe(reading: Reading, processor: CeptProcessor) -> list[str]:
     facts = {"file": file.path, **account.notes, "conversations": conversations, "turns": speakers.total()}
     facts |= {"speakers": _counted(speakers), "labels": _counted(labels), "left out": _counted(account.reasons)}
     if first:
+        english = is_english(first["turns"])
+        facts["language"], processor = "English" if english else "not English", processor_for(english)
         prompts = processor.prompts(first["turns"], processor.future_turns)
         facts["prompt"] = processor.show(prompts[0])
         facts["prompts"] = f"{len(prompts)} for conversation {first['id']}; the first is shown"

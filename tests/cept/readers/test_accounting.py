@@ -4,6 +4,7 @@ import ast
 import json
 import logging
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -193,3 +194,12 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
         with pytest.raises(InputError, match="limit of 1,000,000,000 bytes"):
             source.Source(file.name, "a", file, ReadOptions()).content()
         assert file.tell() < 2_000_000
+
+
+def test_inspect_shows_the_prompt_of_the_model_for_the_language(command, cept_folder, tmp_path):
+    shutil.copytree(cept_folder, tmp_path / "other")
+    (tmp_path / "auto").mkdir()
+    (tmp_path / "auto/config.json").write_text('{"model_type": "cept", "english_model": "no", "other_model": "other"}')
+    (tmp_path / "a.txt").write_text("Ann: Мой заказ так и не пришёл.", encoding="utf-8")
+    done = command("cept", "inspect", "a.txt", "--model", tmp_path / "auto")
+    assert done.status == 0 and "not English" in done.out and "prompt:" in done.out
