@@ -98,6 +98,7 @@ def test_qlora_trains_an_adapter_that_loads_on_the_plain_base(quantisable_backbo
     model = EfrForTriggers.from_backbone(quantisable_backbone, 2, **base_model_options(bits, None, args))
     assert sum(not weight.is_floating_point() for weight in model.parameters()) == 14
     row = {"input_ids": [20, 31, 42], "choice_positions": [1, 2], "choice_kinds": [0, 0], "labels": [1, 0]}
+    row["choice_groups"] = [0, 1]
     trainer = EfrTrainer(model, args, train_dataset=[row])
     trainer.evaluate([row])
     trainer.train()
