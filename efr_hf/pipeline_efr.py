@@ -71,6 +71,7 @@ class EmotionFlipPipeline(ConversationPipeline):
 
     def __init__(self, model: EfrForTriggers | ModelRequest, **kwargs: Any) -> None:
         super().__init__(model, **kwargs)
+        assert self.tokenizer is not None  # the base class has loaded it
         self.prompter = Prompter(self.tokenizer, self.model.config)
         self._unrated_labels: set[str] = set()
 

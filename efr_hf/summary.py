@@ -24,7 +24,7 @@ class Peak(TypedDict):
 
     index: int
     label: str
-    triggers: list[dict[str, Any]] | None
+    triggers: Sequence[Mapping[str, Any]] | None
 
 
 class Entry(TypedDict):
