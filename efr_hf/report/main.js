@@ -12,8 +12,8 @@ function drawNotices(rows) {
   const whose = rows.some(wereSought) && [" in turns of ", listed(unsought.slice(0, 5).map(isolated)), unsought.length > 5 && ` and ${counted(unsought.length - 5, "other")}`];
   fill(byId("notices"), [
     view.id && MANY && !CONVERSATIONS.has(view.id) && element("p", {}, "This report has no conversation ", isolated(view.id), "."),
-    unrated.length > 0 && element("p", {}, "Nothing says whether these labels are pleasant, so no outcome counts them: ", unrated.map(({ key }) => [chip(key), " "]),
-      "Name each with ", element("code", {}, "--unpleasant"), ", ", element("code", {}, "--pleasant"), " or ", element("code", {}, "--neutral"), "."),
+    unrated.length > 0 && element("p", {}, "Nothing says whether these labels are pleasant, so no outcome counts them: ", listed(unrated.map(({ key }) => chip(key))),
+      ". Name each with ", element("code", {}, "--unpleasant"), ", ", element("code", {}, "--pleasant"), " or ", element("code", {}, "--neutral"), "."),
     unsought.length > 0 && element("p", {}, `Flips were ${NOT_SOUGHT}`, whose || ", or are not in these results", ". Without them, only a pleasant turn shows a recovery."),
   ]);
 }
