@@ -72,6 +72,10 @@ def assistant_chat(answers: int, words: int) -> list[dict[str, str]]:
     return chat
 
 
+def classify(classifier: Any, texts: Sequence[str], batch_size: int) -> Any:
+    return classifier(texts, batch_size=batch_size)
+
+
 def emotions(args: argparse.Namespace) -> None:
     ours = {name: emotion_pipeline(name) for name in ("base", "large")}
     stock = {

@@ -12,7 +12,7 @@ from . import in_memory
 from .files import read_files, readings
 from .folders import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, input_files
 from .options import ReadOptions, name_value_pairs, with_keywords
-from .source import Item, Rejected, Source, at_least_one
+from .source import InputSource, Item, Rejected, at_least_one
 
 __all__ = [
     "REJECTS_SUFFIX",
@@ -77,7 +77,7 @@ def _from_path(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[I
 
 
 def _from_data(data: Any, name: str, options: ReadOptions) -> Iterator[Item]:
-    return at_least_one(in_memory.read(Source(name, name, io.BytesIO(), options), data))
+    return at_least_one(in_memory.read(InputSource(name, name, io.BytesIO(), options), data))
 
 
 def _accepted(items: Iterable[Item]) -> Iterator[Conversation]:

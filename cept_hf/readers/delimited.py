@@ -9,7 +9,7 @@ from typing import Literal, TextIO
 from ..conversation import MAX_TURN_CHARACTERS, InputError
 from ..formulas import unguarded
 from .options import ReadOptions
-from .source import Item, Source, decoded
+from .source import InputSource, Item, decoded
 from .table import HEADER_SEARCH_ROWS, header_match, read_grid
 
 _SEPARATORS = ",;\t|"
@@ -39,7 +39,7 @@ def _separator(text: str, options: ReadOptions) -> str:
     return max(_SEPARATORS, key=rating)
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: InputSource) -> Iterator[Item]:
     text = source.loaded()
     opening = text.read(200_000).lstrip("\ufeff")
     separator = _separator(opening, source.options)

@@ -13,7 +13,7 @@ from ..conversation import Conversation, InputError
 from .folders import STANDARD_INPUT, InputFile
 from .formats import read_source
 from .options import ReadOptions
-from .source import Account, Item, NoConversation, Rejected, Source, at_least_one, with_details, within_limit
+from .source import Account, InputSource, Item, NoConversation, Rejected, at_least_one, with_details, within_limit
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ def _items(file: InputFile, options: ReadOptions, account: Account) -> Iterator[
     name = file.short_name if file.path == STANDARD_INPUT else file.path
     try:
         with contextlib.nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else open(name, "rb") as stream:
-            yield from at_least_one(read_source(Source(name, file.short_name, stream, options, account)))
+            yield from at_least_one(read_source(InputSource(name, file.short_name, stream, options, account)))
     except (ValueError, OSError, OverflowError) as error:
         yield Rejected(f"{name}: {getattr(error, 'strerror', None) or error}", None, isinstance(error, NoConversation))
 

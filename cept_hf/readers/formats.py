@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from ..conversation import InputError
 from . import delimited, json_files, subtitles
-from .source import Item, NoConversation, Source
+from .source import InputSource, Item, NoConversation
 
 # By name, so that a format's library is imported only when a file needs it.
 READERS = {
@@ -41,12 +41,12 @@ _UNREADABLE = {
 }
 
 
-def read_source(source: Source) -> Iterator[Item]:
+def read_source(source: InputSource) -> Iterator[Item]:
     name = source.notes["format"] = _format_of(source)
     return pkgutil.resolve_name(f"{__package__}.{READERS[name]}")(source)
 
 
-def _format_of(source: Source) -> str:
+def _format_of(source: InputSource) -> str:
     suffix = PurePath(source.name).suffix.lower().lstrip(".")
     suffix = _SAME_AS.get(suffix, suffix)
     if source.head.startswith(b"PK\3\4") and (office := re.search(rb"(word)/document|xl/workbook", source.head)):

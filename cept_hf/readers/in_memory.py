@@ -12,12 +12,12 @@ from .options import with_keywords
 from .records import is_conversation, read_conversation, read_records, read_value
 from .rows import BY_MACHINE
 from .services import json_service
-from .source import Item, Source
+from .source import InputSource, Item
 
 logger = logging.getLogger(__name__)
 
 
-def read(source: Source, data: Any) -> Iterator[Item]:
+def read(source: InputSource, data: Any) -> Iterator[Item]:
     if isinstance(data, bytes) or not isinstance(data, Iterable):
         raise InputError(f"give a path, a list of messages, a data frame or a data set, not {type(data).__name__}.")
     if isinstance(data, list | tuple) and _is_one_conversation(source, list(data)):
@@ -34,7 +34,7 @@ def read(source: Source, data: Any) -> Iterator[Item]:
         logger.warning("%s: %s", source.name, with_keywords(source.notes["note"]))
 
 
-def _is_one_conversation(source: Source, values: list[Any]) -> bool:
+def _is_one_conversation(source: InputSource, values: list[Any]) -> bool:
     if not values or not all(isinstance(value, Mapping) for value in values):
         return False
     keys = {key for value in values for key in value}

@@ -6,14 +6,14 @@ from typing import Any
 
 from ..conversation import MAX_NESTING, InputError
 from .records import read_records, read_value
-from .source import Item, Source, decoded
+from .source import InputSource, Item, decoded
 
 
-def read_json(source: Source) -> Iterator[Item]:
+def read_json(source: InputSource) -> Iterator[Item]:
     yield from read_value(source, _parse(decoded(source.loaded().read()), first_line=1))
 
 
-def read_json_lines(source: Source) -> Iterator[Item]:
+def read_json_lines(source: InputSource) -> Iterator[Item]:
     lines = ((number, line) for number, line in source.streamed_lines() if line.lstrip("\ufeff").strip())
     yield from read_records(source, ((f"line {number}", _line(source, number, line)) for number, line in lines))
 
@@ -23,7 +23,7 @@ def has_a_value_a_line(opening: str) -> bool:
     return len(lines) > 1 and lines[0][0] + lines[0][-1] in ("{}", "[]") and lines[1][0] in "{["
 
 
-def _line(source: Source, number: int, line: str) -> Any:
+def _line(source: InputSource, number: int, line: str) -> Any:
     try:
         return _parse(decoded(line, number).rstrip(), number)
     except InputError as error:

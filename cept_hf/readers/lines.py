@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..conversation import Turn, checked_turn
-from .source import Source
+from .source import InputSource
 
 
 class Line(NamedTuple):
@@ -43,12 +43,12 @@ def numbered(text: str) -> Iterator[Line]:
             above = number
 
 
-def leave_out(source: Source, lines: Iterable[Line], reason: str) -> None:
+def leave_out(source: InputSource, lines: Iterable[Line], reason: str) -> None:
     for line in lines:
         source.leave_out(line.place, reason, line.text)
 
 
-def without_notices(source: Source, lines: Iterable[Line], notice: re.Pattern[str]) -> Iterator[Line]:
+def without_notices(source: InputSource, lines: Iterable[Line], notice: re.Pattern[str]) -> Iterator[Line]:
     for line in lines:
         if notice.fullmatch(line.text):
             leave_out(source, [line], "notice")
@@ -56,7 +56,9 @@ def without_notices(source: Source, lines: Iterable[Line], notice: re.Pattern[st
             yield line
 
 
-def blocks(source: Source, lines: Iterable[Line], header: Callable[[str], re.Match[str] | None]) -> Iterator[Block]:
+def blocks(
+    source: InputSource, lines: Iterable[Line], header: Callable[[str], re.Match[str] | None]
+) -> Iterator[Block]:
     """Cut `lines` at each header. What stands above the first is a title."""
     block = None
     for line in lines:

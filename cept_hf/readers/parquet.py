@@ -8,10 +8,10 @@ import pyarrow.parquet
 from ..conversation import InputError
 from .in_memory import plain
 from .records import read_records
-from .source import Item, Source
+from .source import InputSource, Item
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: InputSource) -> Iterator[Item]:
     try:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(source.content()))
         rows = (row for batch in table.iter_batches(1000) for row in batch.to_pylist())

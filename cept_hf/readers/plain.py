@@ -11,7 +11,7 @@ from .columns import KINDS_OF_CONVERSATION
 from .cues import ends_a_sentence
 from .lines import Line, leave_out
 from .placeholders import is_placeholder
-from .source import TOO_MANY_TURNS, Item, NoConversation, Source
+from .source import TOO_MANY_TURNS, InputSource, Item, NoConversation
 from .speakers import Label, is_data, label_of, looks_like_a_name, nearly_all_differ, speakers_among
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,6})?(?:\s?[AaPp][Mm])?"
@@ -52,7 +52,7 @@ class _Entry(NamedTuple):
     listed: bool  # it starts with a number or a bullet
 
 
-def read(source: Source, lines: Iterable[Line]) -> Iterator[Item]:
+def read(source: InputSource, lines: Iterable[Line]) -> Iterator[Item]:
     found = _entries(lines, source)
     entries = _with_speakers(found, source.options.speaker_names)
     starts = [index for index, entry in enumerate(entries) if entry.label]
@@ -77,7 +77,7 @@ def read(source: Source, lines: Iterable[Line]) -> Iterator[Item]:
         yield source.conversation(turns, f"{source.default_id}:{number}" if len(parts) > 1 else None)
 
 
-def _entries(lines: Iterable[Line], source: Source) -> list[_Entry]:
+def _entries(lines: Iterable[Line], source: InputSource) -> list[_Entry]:
     entries, labelled = [], 0
     for line in lines:
         mark = _LIST_MARK.match(line.text)
@@ -150,7 +150,7 @@ def _conversations(entries: Sequence[_Entry]) -> list[Sequence[_Entry]]:
     return parts
 
 
-def _without_notices(source: Source, entries: Iterable[_Entry]) -> list[_Entry]:
+def _without_notices(source: InputSource, entries: Iterable[_Entry]) -> list[_Entry]:
     kept = []
     for entry in entries:
         if not entry.rest or _NOTICE.fullmatch(entry.rest) or _RULE.fullmatch(entry.rest):
@@ -160,7 +160,7 @@ def _without_notices(source: Source, entries: Iterable[_Entry]) -> list[_Entry]:
     return kept
 
 
-def _turns(source: Source, entries: Sequence[_Entry]) -> Iterator[Turn]:
+def _turns(source: InputSource, entries: Sequence[_Entry]) -> Iterator[Turn]:
     starts = [(index, entry.label) for index, entry in enumerate(entries) if entry.label]
     yield from _opening(source, [entry.line for entry in entries[: starts[0][0]]])
     end = _footer_start(entries, starts[-1][0])
@@ -174,7 +174,7 @@ def _turns(source: Source, entries: Sequence[_Entry]) -> Iterator[Turn]:
     leave_out(source, (entry.line for entry in entries[end:]), "footer")
 
 
-def _opening(source: Source, lines: Sequence[Line]) -> Iterator[Turn]:
+def _opening(source: InputSource, lines: Sequence[Line]) -> Iterator[Turn]:
     """Above the first name stands a title; but from the first whole sentence on, somebody speaks."""
     if len(lines) > _MAX_TITLE_LINES:
         raise NoConversation(

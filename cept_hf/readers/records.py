@@ -10,7 +10,7 @@ from .options import ReadOptions
 from .ordering import Ordering
 from .rows import Row, as_turn, as_turns, columns_of, spoken_rows
 from .services import json_service, read_export
-from .source import Item, NoConversation, Rejected, Source, with_details
+from .source import InputSource, Item, NoConversation, Rejected, with_details
 from .table import check_size, read_rows
 
 _TURN_LISTS = "turns messages segments utterances conversation conversations dialogue dialog transcript data".split()
@@ -35,7 +35,7 @@ def holds_a_table(value: Any, options: ReadOptions) -> bool:
     return column_key(key) == "data" or "id" in find_columns(list(first), options)
 
 
-def read_value(source: Source, value: Any) -> Iterator[Item]:
+def read_value(source: InputSource, value: Any) -> Iterator[Item]:
     """The conversations in a whole JSON file's value."""
     key = turn_list_key(value)
     items = value[key] if key else value
@@ -49,7 +49,7 @@ def read_value(source: Source, value: Any) -> Iterator[Item]:
         yield from read_records(source, [("line 1", value)])
 
 
-def read_records(source: Source, records: Iterable[tuple[str, Any]]) -> Iterator[Item]:
+def read_records(source: InputSource, records: Iterable[tuple[str, Any]]) -> Iterator[Item]:
     """Placed values, each a conversation or a turn. Conversations stream; turns are gathered into a table."""
     rows: list[Row] = []
     streamed, text_key = False, None
@@ -84,7 +84,7 @@ def _is_turn(value: Any, text_key: str | None, options: ReadOptions) -> bool:
     return bool(text_key and (text_key in value or "role" in value)) or "text" in find_columns(list(value), options)
 
 
-def _conversations_in(source: Source, value: Any, place: str) -> Iterator[Item]:
+def _conversations_in(source: InputSource, value: Any, place: str) -> Iterator[Item]:
     default_id = f"{source.default_id}:{place.split()[-1]}"
     if service := json_service(value):
         yield from read_export(source, service, value, default_id)
@@ -95,7 +95,7 @@ def _conversations_in(source: Source, value: Any, place: str) -> Iterator[Item]:
         yield read_conversation(source, value, default_id, place)
 
 
-def read_conversation(source: Source, value: Any, default_id: str, place: str) -> Conversation:
+def read_conversation(source: InputSource, value: Any, default_id: str, place: str) -> Conversation:
     key = turn_list_key(value)
     record = dict(value) if key else {}
     values = record.pop(key) if key else value
@@ -113,7 +113,7 @@ def read_conversation(source: Source, value: Any, default_id: str, place: str) -
         raise
 
 
-def _turns(source: Source, values: Any, kind: str, prefix: str) -> list[Turn]:
+def _turns(source: InputSource, values: Any, kind: str, prefix: str) -> list[Turn]:
     if (
         not isinstance(values, list)
         or not 0 < len(values) <= MAX_TURNS

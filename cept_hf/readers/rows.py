@@ -9,7 +9,7 @@ from ..label_words import LABEL_WORDS, label_key, mapped_label
 from .columns import NAMES, column_key, column_named, required_columns
 from .options import ReadOptions, name_value_pairs
 from .placeholders import is_placeholder
-from .source import Source
+from .source import InputSource
 
 BY_MACHINE = "system or tool message"
 
@@ -31,7 +31,7 @@ def header_of(rows: Sequence[Row]) -> list[str]:
     return list({column: None for row in rows for column in row.cells})
 
 
-def columns_of(source: Source, rows: Sequence[Row], required: Iterable[str] = NAMES) -> dict[str, str]:
+def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str] = NAMES) -> dict[str, str]:
     """The column for each role, by its name and, for `label`, by what it holds."""
     options, header = source.options, header_of(rows)
     columns = required_columns(header, options, required)
@@ -64,7 +64,7 @@ def _score(row: Row, column: str) -> float | None:
     return float(row.text(column).replace(",", ".")) if row.text(column) else None
 
 
-def spoken_rows(source: Source, rows: Sequence[Row], columns: Mapping[str, str], messages: bool) -> list[Row]:
+def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, str], messages: bool) -> list[Row]:
     """The rows that are turns; the others are left out. `messages` says that they are JSON, and not a table."""
     from_api = column_key(columns["text"]) == "content"
     machines = _MACHINE_ROLES if from_api else _MACHINE_ROLES - {"developer"}

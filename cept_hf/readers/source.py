@@ -65,7 +65,7 @@ class Account:
 
 
 @dataclass
-class Source:
+class InputSource:
     name: str  # in messages
     default_id: str
     file: BinaryIO

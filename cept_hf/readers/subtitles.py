@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..conversation import InputError, Turn, checked_turn
 from .cues import join_cues
 from .lines import Block, Line, blocks, leave_out, numbered
-from .source import Item, Source, within_limit
+from .source import InputSource, Item, within_limit
 from .speakers import Label, label_of, speakers_among
 
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d?[.,]\d{1,7}|\d{1,3}:\d\d:\d\d"
@@ -40,7 +40,7 @@ def kind_of(opening: str) -> str | None:
     return "sbv" if re.match(r"\d+:\d\d:\d\d\.\d+,\d+:\d\d:\d\d\.\d+\s*\n", opening[:100]) else None
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: InputSource) -> Iterator[Item]:
     lines = _without_cue_names(source, numbered(source.transcript()))
     cues = within_limit(_cue(block) for block in blocks(source, lines, _times))
     turns = join_cues(_spoken(source, _without_rolling(source, [cue for cue in cues if cue.lines])))
@@ -51,7 +51,7 @@ def _times(text: str) -> re.Match[str] | None:
     return _TIMES.fullmatch(text) if len(text) < 300 else None
 
 
-def _without_cue_names(source: Source, lines: Iterable[Line]) -> Iterator[Line]:
+def _without_cue_names(source: InputSource, lines: Iterable[Line]) -> Iterator[Line]:
     """The lines of times and of text: no header, comment, or name or number above a cue's times."""
     vtt, in_comment, in_cues, named = source.notes["format"] == "vtt", False, False, False
     for line, below in pairwise([*lines, Line(0, "", True)]):
@@ -82,7 +82,7 @@ def _seconds(time: str) -> float:
     return whole + int(fraction or 0) / 10 ** max(len(fraction), 3)  # Teams writes 70 ms as `.70`
 
 
-def _without_rolling(source: Source, cues: list[_Cue]) -> list[_Cue]:
+def _without_rolling(source: InputSource, cues: list[_Cue]) -> list[_Cue]:
     """YouTube's automatic captions show each line again, alone for a moment and then above the next."""
     repeats = {
         index
@@ -96,7 +96,7 @@ def _without_rolling(source: Source, cues: list[_Cue]) -> list[_Cue]:
     return [cue._replace(lines=cue.lines[1:]) if index in repeats else cue for index, cue in enumerate(cues)]
 
 
-def _spoken(source: Source, cues: Sequence[_Cue]) -> list[Turn]:
+def _spoken(source: InputSource, cues: Sequence[_Cue]) -> list[Turn]:
     """A cue for each person who speaks in one, with their name from a voice tag, `Name:` or `[Name]`."""
     pieces = [(cue, *piece) for cue in cues for piece in _pieces(cue, escaped=source.notes["format"] == "vtt")]
     given = source.options.speaker_names

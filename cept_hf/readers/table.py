@@ -13,7 +13,7 @@ from .options import ReadOptions
 from .ordering import Ordering
 from .rows import Row, as_turns, columns_of, header_of, spoken_rows
 from .services import twitter
-from .source import Item, NoConversation, Source
+from .source import InputSource, Item, NoConversation
 from .speakers import nearly_all_differ
 
 HEADER_SEARCH_ROWS = 50
@@ -27,7 +27,7 @@ def header_match(cells: Sequence[Any], options: ReadOptions) -> int:
     return len(columns) if "text" in columns else 0
 
 
-def read_grid(source: Source, grid: Grid) -> Iterator[Item]:
+def read_grid(source: InputSource, grid: Grid) -> Iterator[Item]:
     """Find the header under any title, and read the rows below it."""
     filled = ((f"line {number}", cells) for number, cells in grid if any(map(_filled, cells)))
     if not (top := list(itertools.islice(filled, HEADER_SEARCH_ROWS))):
@@ -84,7 +84,7 @@ def _unique_names(cells: Sequence[Any]) -> list[str]:
     return names
 
 
-def read_rows(source: Source, rows: Sequence[Row], messages: bool = False) -> Iterator[Item]:
+def read_rows(source: InputSource, rows: Sequence[Row], messages: bool = False) -> Iterator[Item]:
     """The conversations in a table's rows, or in JSON `messages` that may be of several."""
     if not rows:
         raise NoConversation("it holds no turns, only a header.")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from . import plain
 from .lines import numbered
 from .services import TEXT_SERVICES, whatsapp
-from .source import Item, Source
+from .source import InputSource, Item
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: InputSource) -> Iterator[Item]:
     text = source.transcript()
     service = next((service for service in TEXT_SERVICES if service.has_signature(text)), None)
     if source.options.input_format == "whatsapp":

@@ -11,13 +11,13 @@ import docx
 
 from ..conversation import InputError
 from .formats import read_source
-from .source import MAX_TRANSCRIPT_BYTES, Item, Source
+from .source import MAX_TRANSCRIPT_BYTES, InputSource, Item
 
 # `Document.paragraphs` would miss tables, content controls and tracked insertions.
 _BLOCKS = "(.//w:p | .//w:tr)[not(ancestor::w:p or ancestor::w:tr)]"
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: InputSource) -> Iterator[Item]:
     try:
         body = docx.Document(source.archive(MAX_TRANSCRIPT_BYTES)).element.body
     except (zipfile.BadZipFile, KeyError, OSError, EOFError, SyntaxError, zlib.error) as error:
@@ -25,7 +25,9 @@ def read(source: Source) -> Iterator[Item]:
     text = "\n".join(map(_text, body.xpath(_BLOCKS)))
     options = dataclasses.replace(source.options, encoding="utf-8", input_format=None)
     # Not named .docx, or it would come back here.
-    as_text = Source(f"{source.name} (its text)", source.default_id, io.BytesIO(text.encode()), options, source.account)
+    as_text = InputSource(
+        f"{source.name} (its text)", source.default_id, io.BytesIO(text.encode()), options, source.account
+    )
     yield from read_source(as_text)
 
 

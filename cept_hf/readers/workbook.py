@@ -11,11 +11,11 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 
 from ..conversation import InputError
-from .source import Item, Source
+from .source import InputSource, Item
 from .table import HEADER_SEARCH_ROWS, Grid, header_match, read_grid
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: InputSource) -> Iterator[Item]:
     try:
         book = openpyxl.load_workbook(source.archive(), read_only=True, data_only=True)
         grids = {sheet.title: _grid(sheet) for sheet in book.worksheets}
@@ -46,7 +46,7 @@ def _text(cell: Any) -> str:
     return "" if cell is None else str(cell).replace("_x000D_", "").strip()
 
 
-def _sheet(source: Source, grids: dict[str, Grid]) -> str:
+def _sheet(source: InputSource, grids: dict[str, Grid]) -> str:
     if wanted := source.options.sheet:
         titles = [title for title in grids if title.casefold() == wanted.casefold()]
     else:

@@ -1,23 +1,25 @@
-# The shipped `base`. It trains on from version 0.1.0's, which saves three passes over MELD. To get that:
-#   mkdir -p runs/0.1.0 && git archive 37182bf:cept_hf/checkpoints | tar -x -C runs/0.1.0
-model: runs/0.1.0/base
-verbatim: false
+# The first step of the shipped `base`; cept-base-finish.yaml is the second.
+model: FacebookAI/roberta-base
+model_revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
+template: one_pass_short
+attention_dropout: 0.0
 
-corpora: {meld: 1, written: 1, real: 1}
-max_neutral_ratio: 8
-plain_text_share: 0.12
+# One epoch that holds MELD three times and each GoEmotions comment once.
+corpus: meld
+repeats: 3
+corpora: {goemotions: 1}
+plain_text_share: 0.15
 num_train_epochs: 1
 
 learning_rate: 5.0e-4
 batch_tokens: 640
 contrastive_weight: 0.1
 live_share: 0.25
-fit_neutral_bias: true
 
 # The learning rate ends at 0, so the last step is the one kept.
 eval_strategy: "no"
 load_best_model_at_end: false
 save_strategy: steps
-save_steps: 100
+save_steps: 50
 half_weights: true
 output_dir: runs/cept-base

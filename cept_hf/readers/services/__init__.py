@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from ...conversation import InputError, Turn, checked_turn
 from ..lines import Line
-from ..source import Item, Source, with_details
+from ..source import InputSource, Item, with_details
 from . import (
     amazon,
     azure,
@@ -31,14 +31,14 @@ class TextService(Protocol):
     NAME: str
 
     def has_signature(self, text: str) -> bool: ...
-    def read_lines(self, source: Source, lines: Iterable[Line]) -> Iterator[Turn]: ...
+    def read_lines(self, source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]: ...
 
 
 class JsonService(Protocol):
     NAME: str
 
     def recognises(self, value: Any) -> bool: ...
-    def read(self, source: Source, value: Any) -> Iterator[Chat]: ...
+    def read(self, source: InputSource, value: Any) -> Iterator[Chat]: ...
 
 
 TEXT_SERVICES: list[TextService] = [discord, zoom, whatsapp, meet, teams, otter]
@@ -63,7 +63,7 @@ def json_service(value: Any) -> JsonService | None:
     return next((service for service in JSON_SERVICES if service.recognises(value)), None)
 
 
-def read_export(source: Source, service: JsonService, value: Any, default_id: str) -> Iterator[Item]:
+def read_export(source: InputSource, service: JsonService, value: Any, default_id: str) -> Iterator[Item]:
     """The conversations in `value`. One that has no turn, such as a chat of pictures alone, is no fault."""
     source.notes["format"] = service.NAME
     try:

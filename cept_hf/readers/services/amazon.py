@@ -5,7 +5,7 @@ from typing import Any
 
 from ...conversation import Turn
 from ..cues import turns_of_words
-from ..source import Source
+from ..source import InputSource
 from .chats import AGENT, CUSTOMER, Chat, first_of, has
 
 NAME = "Amazon Transcribe"
@@ -16,7 +16,7 @@ def recognises(value: Any) -> bool:
     return transcription or has(first_of(value, "Transcript"), "Content", "BeginOffsetMillis")
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     if "Transcript" in value:
         yield Chat([_analysed(part) for part in sorted(value["Transcript"], key=lambda x: x["BeginOffsetMillis"])])
         return

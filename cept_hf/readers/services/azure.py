@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..cues import join_cues, with_voices
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, has
 
 NAME = "Azure Speech"
@@ -16,7 +16,7 @@ def recognises(value: Any) -> bool:
     return has(value, "recognizedPhrases") or has(value, "phrases", "combinedPhrases")
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     cues = []
     for number, phrase in enumerate(value.get("recognizedPhrases", value.get("phrases")), 1):
         text = phrase["nBest"][0]["display"] if phrase.get("nBest") else phrase.get("text")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..rows import BY_MACHINE
-from ..source import Source
+from ..source import InputSource
 from .chats import AGENT, CUSTOMER, Chat, has, iso_time, present
 
 NAME = "ChatGPT"
@@ -18,7 +18,7 @@ def recognises(value: Any) -> bool:
     return has(value, "mapping", "current_node")
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     nodes, branch, key = dict(value["mapping"]), [], value["current_node"] or next(reversed(value["mapping"]), None)
     while key in nodes:
         branch.append((key, nodes.pop(key)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...conversation import Turn
 from ..cues import join_cues, turns_of_words, with_voices
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, first_of, has
 
 NAME = "Deepgram"
@@ -16,7 +16,7 @@ def recognises(value: Any) -> bool:
     return has(value, "results") and has(first_of(value["results"], "channels"), "alternatives")
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     best = list(enumerate(channel["alternatives"][0] for channel in value["results"]["channels"]))
     cues = [_cue(part, part.get("channel"), part["transcript"]) for part in value["results"].get("utterances") or []]
     cues = cues or [

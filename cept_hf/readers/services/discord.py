@@ -7,7 +7,7 @@ from typing import Any
 
 from ...conversation import Turn
 from ..lines import Line, blocks, leave_out, without_notices
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, has, present
 
 NAME = "Discord"
@@ -30,7 +30,7 @@ def recognises(value: Any) -> bool:
     return has(value, "guild", "channel", "messages")
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     turns = []
     for message in sorted(value["messages"], key=lambda message: datetime.fromisoformat(message["timestamp"])):
         text = message["content"].strip()
@@ -47,7 +47,7 @@ def has_signature(text: str) -> bool:
     return bool(_BANNER.search(text[:2000]))
 
 
-def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+def read_lines(source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]:
     for block in blocks(source, without_notices(source, lines, _FRAME), _HEADER.fullmatch):
         end = next((index for index, line in enumerate(block.body) if _EXTRAS.fullmatch(line.text)), len(block.body))
         text = block._replace(body=block.body[:end]).text()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...conversation import Turn
 from ..lines import Line, blocks, leave_out, without_notices
-from ..source import Source
+from ..source import InputSource
 
 NAME = "Google Meet"
 
@@ -23,7 +23,7 @@ def has_signature(text: str) -> bool:
     return bool(closes or re.search(r" [-–] Transcript\s{1,20}\d\d:\d\d:\d\d *\n", text))
 
 
-def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+def read_lines(source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]:
     lines = list(lines)
     start = max((index + 1 for index, line in enumerate(lines) if _HEADING.fullmatch(line.text)), default=0)
     leave_out(source, lines[:start], "title or notes")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, first_of, has, iso_time
 
 NAME = "Messenger"
@@ -23,7 +23,7 @@ def recognises(value: Any) -> bool:
     return has(first, "sender_name", "timestamp_ms") or (has(value, "participants") and has(first, "senderName"))
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     if re.fullmatch(r"message_\d+\.json", Path(source.name).name):
         source.notes["part of"] = str(Path(source.name).parent)
     messages = list(enumerate(value["messages"], 1))

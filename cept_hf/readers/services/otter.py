@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...conversation import Turn
 from ..lines import Line, without_notices
-from ..source import Source
+from ..source import InputSource
 from .teams import named_above
 
 NAME = "Otter"
@@ -18,5 +18,5 @@ def has_signature(text: str) -> bool:
     return bool(marked and re.search(r"^[^:\n]{1,80} \d\d?:\d\d(?::\d\d)? *$", text[:5000], re.MULTILINE))
 
 
-def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+def read_lines(source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]:
     yield from named_above(source, list(without_notices(source, lines, _CREDIT)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..rows import BY_MACHINE, Row, as_turn, columns_of
-from ..source import Source
+from ..source import InputSource
 from .chats import AGENT, CUSTOMER, Chat, first_of, has
 
 NAME = "ShareGPT"
@@ -19,7 +19,7 @@ def recognises(value: Any) -> bool:
     return has(first_of(value, "conversations"), "from", "value")
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     rows = []
     for index, entry in enumerate(value["conversations"]):
         sender = str(entry["from"]).lower()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, first_of, has, iso_time, present
 
 NAME = "Slack"
@@ -22,7 +22,7 @@ def recognises(value: Any) -> bool:
     return has(first, "ts") and first.get("type") == "message"
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     path, messages = Path(source.name), value if isinstance(value, list) else value["messages"]
     if re.fullmatch(r"\d{4}-\d\d-\d\d\.json", path.name):
         source.notes["part of"] = str(path.parent)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..cues import join_cues
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, first_of, has
 
 NAME = "Transformers' speech recognition"
@@ -15,7 +15,7 @@ def recognises(value: Any) -> bool:
     return has(chunk, "text", "timestamp") and isinstance(chunk["timestamp"], list | tuple)
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     cues = []
     for chunk in value if isinstance(value, list) else value.get("speakers") or value["chunks"]:
         start, end = chunk["timestamp"]

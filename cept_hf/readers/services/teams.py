@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...conversation import Turn, checked_turn
 from ..lines import Line, blocks, leave_out, without_notices
-from ..source import Source
+from ..source import InputSource
 from ..speakers import looks_like_a_name
 
 NAME = "Microsoft Teams"
@@ -28,7 +28,7 @@ def has_signature(text: str) -> bool:
     )
 
 
-def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+def read_lines(source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]:
     lines = list(without_notices(source, lines, _NOTICE))
     if any(re.fullmatch(_TIMES, line.text) for line in lines[:20]):
         yield from _older_layout(source, lines)
@@ -39,14 +39,14 @@ def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
     yield from named_above(source, lines)
 
 
-def named_above(source: Source, lines: list[Line]) -> Iterator[Turn]:
+def named_above(source: InputSource, lines: list[Line]) -> Iterator[Turn]:
     """Turns below `Name   0:04`. One space will do only if no header has more: `See you at 10:30` is speech."""
     header = _HEADER if any(_HEADER.fullmatch(line.text) for line in lines) else _TIGHT_HEADER
     for block in blocks(source, lines, header.fullmatch):
         yield block.turn(block.text(" "), start=block.header["start"])
 
 
-def _older_layout(source: Source, lines: list[Line]) -> Iterator[Turn]:
+def _older_layout(source: InputSource, lines: list[Line]) -> Iterator[Turn]:
     """A line of times, one with the name, and then the text."""
     for block in blocks(source, lines, re.compile(_TIMES).fullmatch):
         speaker = block.body.pop(0).text if len(block.body) > 1 and looks_like_a_name(block.body[0].text) else None

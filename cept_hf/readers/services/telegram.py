@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..source import Source
+from ..source import InputSource
 from .chats import Chat, first_of, has, present
 
 NAME = "Telegram"
@@ -17,7 +17,7 @@ def recognises(value: Any) -> bool:
     return (one_chat and has(value, "type")) or any(has(value, k) and has(value[k], "list") for k in _ACCOUNT_LISTS)
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     chats = [chat for key in _ACCOUNT_LISTS if key in value for chat in value[key]["list"]]
     for chat in [value] if "messages" in value else chats:
         turns = []

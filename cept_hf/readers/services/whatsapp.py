@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ...conversation import MAX_TURN_CHARACTERS, Turn, checked_turn
 from ..lines import Line, blocks, leave_out, numbered
 from ..placeholders import without_placeholders
-from ..source import Source
+from ..source import InputSource
 from ..speakers import label_of, looks_like_a_name
 
 NAME = "WhatsApp"
@@ -35,7 +35,7 @@ def has_signature(text: str) -> bool:
     return False
 
 
-def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+def read_lines(source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]:
     shapes = set[str]()
 
     def header(text: str) -> re.Match[str] | None:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from typing import Any
 
-from ..source import Source
+from ..source import InputSource
 from .chats import AGENT, CUSTOMER, Chat, first_of, has, present
 
 NAME = "Zendesk"
@@ -19,7 +19,7 @@ def recognises(value: Any) -> bool:
     )
 
 
-def read(source: Source, value: Any) -> Iterator[Chat]:
+def read(source: InputSource, value: Any) -> Iterator[Chat]:
     value = {"comments": value} if isinstance(value, list) else value
     for record in value.get("tickets") or [value]:
         ticket = record.get("ticket") or record

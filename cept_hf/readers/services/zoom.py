@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...conversation import Turn
 from ..lines import Line, blocks, leave_out, numbered
-from ..source import Source
+from ..source import InputSource
 
 NAME = "Zoom chat"
 
@@ -29,7 +29,7 @@ def has_signature(text: str) -> bool:
     return bool(headers) and all(map(_header, headers[:2]))
 
 
-def read_lines(source: Source, lines: Iterable[Line]) -> Iterator[Turn]:
+def read_lines(source: InputSource, lines: Iterable[Line]) -> Iterator[Turn]:
     for block in blocks(source, lines, _header):
         text = block.text()
         if quotation := _QUOTATION.match(text):

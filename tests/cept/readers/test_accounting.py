@@ -192,7 +192,7 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with open(tmp_path / "a.csv", "w+b") as file:
         file.truncate(source.MAX_LOADED_BYTES + 1)
         with pytest.raises(InputError, match="limit of 1,000,000,000 bytes"):
-            source.Source(file.name, "a", file, ReadOptions()).content()
+            source.InputSource(file.name, "a", file, ReadOptions()).content()
         assert file.tell() < 2_000_000
 
 
