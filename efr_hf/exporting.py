@@ -13,7 +13,7 @@ from .modeling_efr import EfrForTriggers
 def export(model: str | Path, folder: str | Path, dtype: str = "float32") -> None:
     """Write the base model with the adapter merged in, and its tokenizer, for `AutoModelForCausalLM` or a server.
 
-    The calibrated biases are no part of a language model, so the `emotion-flip` pipeline needs the checkpoint itself.
+    The calibration is no part of a language model, so the `emotion-flip` pipeline needs the checkpoint itself.
     """
     name, folder = SHIPPED.resolve(model), new_folder(folder)
     EfrForTriggers.from_pretrained(name, dtype=dtype).merge_lora().backbone.save_pretrained(folder)

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -51,10 +52,11 @@ class Question:
 
 def paper_questions(places: Iterable[Place], window_turns: int) -> list[Question]:
     """The candidates are the last turns with words, as they were written."""
-    return [question_about(*place, window_turns) for place in places]
+    return [_paper_question(place, window_turns) for place in places]
 
 
-def question_about(turns: Sequence[Turn], index: int, previous_index: int | None, window_turns: int) -> Question:
+def _paper_question(place: Place, window_turns: int) -> Question:
+    turns, index, _ = place
     earlier = (number for number in range(index - 1, -1, -1) if has_words(turns[number]))
     indices = [index, *itertools.islice(earlier, window_turns - 1)]
     speakers = [name_key(turns[i]["speaker"]) for i in indices]
@@ -63,7 +65,7 @@ def question_about(turns: Sequence[Turn], index: int, previous_index: int | None
         Candidate(i, letter, label_word(turns[i]), model_text(turns[i]["text"]), _is_group(speaker, speakers))
         for i, letter, speaker in zip(indices, letters, speakers)
     ]
-    return _question(Place(turns, index, previous_index), candidates)
+    return _question(place, candidates)
 
 
 def inline_questions(places: Sequence[Place], window_turns: int) -> list[Question]:
@@ -83,12 +85,10 @@ class _Transcript:
 
     def candidates(self, place: Place, window_turns: int) -> list[Candidate]:
         """Letters go by appearance, back from the place: A feels the emotion, and B is whom A names or answers."""
-        named: list[str] = []
+        numbers: dict[str, int] = {}
 
         def letter_of(speaker: str) -> str:
-            if speaker not in named:
-                named.append(speaker)
-            return speaker_letters(named)[named.index(speaker)]
+            return string.ascii_uppercase[numbers.setdefault(speaker, len(numbers)) % 26]
 
         candidates = []
         for number in self._window(place, window_turns):
