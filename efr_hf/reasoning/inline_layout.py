@@ -10,6 +10,7 @@ from .questions import NEUTRAL, Candidate, inline_questions
 
 DOUBT = 0.1  # an option that is less likely is not looked at again
 MAX_IN_DOUBT = 3
+RETRY_WEIGHT = 0.25  # in a geometric mean with the round before; by itself a retry is worse than a first answer
 _TINY = 1e-12
 
 
@@ -48,9 +49,12 @@ class InlineDialogue(Dialogue):
     def weigh(self, choice: Choice, odds: Sequence[float], calibration: Calibration) -> list[float]:
         """A turn is named if it passes the threshold, or is the likeliest of all options."""
         none_odds = (calibration.none_odds or [0.0, 0.0])[self.question.flip.label == NEUTRAL]
+        logits = [value / calibration.score_temperature for value in odds] + [none_odds]
         left_out = sum(share for number, share in self.probabilities.items() if number not in choice.numbers)
-        shares = _softmax([value / calibration.score_temperature for value in odds] + [none_odds])
-        *turns, none = (share * (1 - left_out) for share in shares)
+        if self.probabilities:
+            before = [*(self.probabilities[number] for number in choice.numbers), self._share_of_none()]
+            logits = [RETRY_WEIGHT * new + (1 - RETRY_WEIGHT) * _log_ratio(old, 1) for new, old in zip(logits, before)]
+        *turns, none = (share * (1 - left_out) for share in _softmax(logits))
         self.probabilities.update(zip(choice.numbers, turns))
         threshold = calibration.trigger_threshold
         leads = [_log_ratio(share, 1 - share) - _log_ratio(threshold, 1 - threshold) for share in turns]
@@ -58,9 +62,12 @@ class InlineDialogue(Dialogue):
         leads[best] = max(leads[best], _log_ratio(turns[best], none))
         return leads
 
+    def _share_of_none(self) -> float:
+        return 1 - sum(self.probabilities.values())
+
     def in_doubt(self) -> list[int]:
         likely = [number for number, share in self.probabilities.items() if share >= DOUBT]
-        options = len(likely) + (1 - sum(self.probabilities.values()) >= DOUBT)
+        options = len(likely) + (self._share_of_none() >= DOUBT)
         return sorted(likely, key=self.probabilities.__getitem__)[-MAX_IN_DOUBT:] if options > 1 else []
 
     def reasoning(self, answer: Answer) -> str:

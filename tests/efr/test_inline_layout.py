@@ -145,19 +145,20 @@ def test_a_settled_answer_costs_one_pass(question):
     assert (result["num_samples"], len(scorer.asked)) == (3, 1)
 
 
-def test_a_retry_reads_the_doubtful_turns_again_and_shares_out_their_probability(question):
-    scorer = scripted([1, 10, 7, 1], {1: 2, 2: 15})
+def test_a_retry_reads_the_doubtful_turns_again_and_is_pooled_with_the_first_answer(question):
+    scorer = scripted([1, 16, 16, 1], {1: 1, 2: 81})
     [sample] = drive({0: Sampler(Calibration()).answer(question, variant=2)}, scorer).values()
     assert text_of(scorer.asked[1].token_ids).endswith(
-        "\nTriggers: 1<|im_end|>\n<|im_start|>user\nSome of this may be wrong. Try again.<|im_end|>\n"
+        "\nTriggers: 1, 2<|im_end|>\n<|im_start|>user\nSome of this may be wrong. Try again.<|im_end|>\n"
         "<|im_start|>assistant\n2 B: A, <|im_end|> we lost it ->\n1 C: Tea? ->"
     )
-    assert sample.probabilities == pytest.approx([0.05, 0.1, 0.75, 0.05])
+    # (16³ · 1)^¼ = 8 and (16³ · 81)^¼ = 24, against 1 for none, share what turns 0 and 3 leave.
+    assert sample.probabilities == pytest.approx([1 / 35, 8 / 35, 24 / 35, 1 / 35])
     assert sample.answer == (False, False, True, False)
 
 
 def test_self_evaluation_retries_after_wrong_and_stops_when_settled(question):
-    scorer = scripted([1, 10, 7, 1], [0.5], {1: 1, 2: 99})
+    scorer = scripted([1, 10, 7, 1], [0.5], {1: 1, 2: 1e8})
     [sample] = drive({0: Sampler(Calibration()).answer(question, variant=3)}, scorer).values()
     assert [choice.kind == VERDICT for choice in scorer.asked] == [False, True, False] and sample.answer[2]
 
