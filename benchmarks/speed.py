@@ -28,7 +28,8 @@ from cept_hf.label_words import BASIC_EMOTIONS
 from cept_hf.precision import has_native_bf16
 from cept_hf.training.data import spread_sample
 
-BASE, LARGE = "FacebookAI/roberta-base", "FacebookAI/roberta-large"
+DISTILLED, BASE, LARGE = "distilbert/distilroberta-base", "FacebookAI/roberta-base", "FacebookAI/roberta-large"
+SIZES = ("small", "base", "large")
 ROOT = Path(__file__).parent.parent
 CALL = str(ROOT / "examples/data/support-call.txt")
 
@@ -72,15 +73,12 @@ def assistant_chat(answers: int, words: int) -> list[dict[str, str]]:
     return chat
 
 
-def classify(classifier: Any, texts: Sequence[str], batch_size: int) -> Any:
-    return classifier(texts, batch_size=batch_size)
-
-
 def emotions(args: argparse.Namespace) -> None:
-    ours = {name: emotion_pipeline(name) for name in ("base", "large")}
+    ours = {name: emotion_pipeline(name) for name in SIZES}
+    fast = ours["base"].model.dtype
     stock = {
-        f"classifier, {dtype}": pipeline("text-classification", BASE, dtype=dtype)
-        for dtype in dict.fromkeys((torch.float32, ours["base"].model.dtype))
+        f"{name}, {dtype}": pipeline("text-classification", name, dtype=dtype)
+        for name, dtype in dict.fromkeys([(DISTILLED, fast), (BASE, torch.float32), (BASE, fast)])
     }
     inputs = {
         "real": conversations_of("real", args.conversations),
@@ -94,7 +92,7 @@ def emotions(args: argparse.Namespace) -> None:
         }
         for name, model in stock.items():
             contenders[name] = at_best_batch(
-                lambda own, size, model=model: model(own, batch_size=size), texts, (2, 8, 32)
+                lambda own, size, model=model: model(own, batch_size=size), texts, (8, 16, 32, 64)
             )
         print_rates(f"{len(texts)} turns of {title}", race(contenders, args.rounds)[0])
 
@@ -106,7 +104,7 @@ def slow(args: argparse.Namespace) -> None:
     texts = [dialogue[index]["text"] for dialogue, index in placed]
     zero_shot = pipeline("zero-shot-classification", "facebook/bart-large-mnli")
     contenders: dict[str, Contender] = {
-        **{name: (functools.partial(emotion_pipeline(name), dialogues), len(texts)) for name in ("base", "large")},
+        **{name: (functools.partial(emotion_pipeline(name), dialogues), len(texts)) for name in SIZES},
         "paper's way, base": at_best_batch(papers_way(BASE), spread_sample(placed, 32), (256, 1024)),
         "paper's way, large": at_best_batch(papers_way(LARGE), spread_sample(placed, 12), (256, 1024)),
         "zero-shot": at_best_batch(
@@ -118,8 +116,8 @@ def slow(args: argparse.Namespace) -> None:
 
 def print_rates(title: str, rates: Mapping[str, float]) -> None:
     print_table(
-        [title, "Turns/s", "base is x", "large is x"],
-        [(name, f"{x:.1f}", f"{rates['base'] / x:.2f}", f"{rates['large'] / x:.2f}") for name, x in rates.items()],
+        [title, "Turns/s", *(f"{size} is x" for size in SIZES)],
+        [(name, f"{x:.1f}", *(f"{rates[size] / x:.2f}" for size in SIZES)) for name, x in rates.items()],
     )
 
 
@@ -136,11 +134,11 @@ def live(args: argparse.Namespace) -> None:
         "after ten 500-word answers": [*assistant_chat(10, 500), {"speaker": "user", "text": "That's still wrong."}],
     }
     columns = []
-    for name in ("base", "large"):
+    for name in SIZES:
         newest = functools.partial(emotion_pipeline(name), last=1, future_turns=0)
         contenders = {title: (functools.partial(newest, own), 1) for title, own in histories.items()}
         columns.append([f"{1000 / rate:.0f}" for rate in race(contenders, 3 * args.rounds)[0].values()])
-    print_table(["One new turn, ms", "base", "large"], zip(histories, *columns))
+    print_table(["One new turn, ms", *SIZES], zip(histories, *columns))
 
 
 def training(args: argparse.Namespace) -> None:

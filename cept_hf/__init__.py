@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .corpora import load_corpus
     from .evaluation.metrics import EmotionMetric
     from .training.collator import CeptCollator, encode_conversations
+    from .training.distillation import with_teacher_labels
     from .training.output_folder import last_checkpoint, training_run
     from .training.run import load_conversations, parse_arguments, settle_defaults
     from .training.starting_point import load_model
@@ -55,6 +56,7 @@ __getattr__ = lazy_names(
     settle_defaults="training.run",
     training_run="training.output_folder",
     validation_scores="training.validation",
+    with_teacher_labels="training.distillation",
 )
 
 __all__ = [
@@ -81,4 +83,5 @@ __all__ = [
     "settle_defaults",
     "training_run",
     "validation_scores",
+    "with_teacher_labels",
 ]

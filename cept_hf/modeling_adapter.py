@@ -13,7 +13,7 @@ from transformers import AutoConfig, PreTrainedModel
 
 from .base_models import LOADING, download_options, load_base, lora_settings
 from .configuration_adapter import AdapterConfig
-from .stored_weights import StoredWeights, Weights, read_weights, under_peft_model, write_weights
+from .stored_weights import StoredWeights, Weights, cast_weights, read_weights, under_peft_model, write_weights
 
 # These are about the checkpoint's repository. The base model has its own.
 _OF_THE_CHECKPOINT = ("revision", "subfolder", "adapter_kwargs", "code_revision", "name_or_path", "_from_auto")
@@ -182,9 +182,11 @@ class AdapterModel(PreTrainedModel):
         """Save the config, our own weights and the adapter; without an adapter, all weights.
 
         Args:
-            adapter_dtype: `torch.float16` halves the adapter's file.
+            adapter_dtype: `torch.float16` halves the adapter's file or, without an adapter, that of all weights.
         """
         if not self.config.lora:
+            if adapter_dtype:
+                state_dict = cast_weights(state_dict or self.state_dict(), adapter_dtype)
             super().save_pretrained(save_directory, is_main_process, state_dict, **options)
         elif is_main_process:
             folder = Path(save_directory)

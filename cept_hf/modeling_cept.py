@@ -10,6 +10,7 @@ from transformers.modeling_outputs import TokenClassifierOutput
 
 from .base_models import describe_base, download_options, load_base
 from .configuration_cept import CeptConfig
+from .conversation import InputError
 from .label_words import BASIC_EMOTIONS, words_for
 from .live_mask import live_mask
 from .modeling_adapter import AdapterModel, Usage
@@ -78,7 +79,12 @@ class CeptForConversationEmotion(AdapterModel):
             options: settings of `CeptConfig`; the rest go to the base model's `from_pretrained` as they are.
         """
         name, settings = str(name), CeptConfig.take_settings(options)
-        base = load_base(cls.backbone_class, name, revision, options)
+        base, loading = load_base(cls.backbone_class, name, revision, {**options, "output_loading_info": True})
+        if loading["missing_keys"] and (lora_rank or peft_config):  # they would be drawn anew at each load
+            raise InputError(
+                f"{name} has no trained masked-LM head, and an adapter would not store one. Train all weights, with "
+                "--lora-rank 0 (in Python, lora_rank=None)."
+            )
         if processor is None:
             processor = CeptProcessor(
                 AutoTokenizer.from_pretrained(name, revision=revision, **download_options(options))

@@ -68,12 +68,18 @@ def write_weights(folder: Path, peft_model: Any, state: Weights, adapter_dtype: 
         card.unlink()  # PEFT's blank form; the checkpoint's card is at the root
     if adapter_dtype:
         path = card.with_name(ADAPTER_SAFE_WEIGHTS_NAME)
-        cast = {key: value.to(adapter_dtype, copy=True) for key, value in load_file(path).items()}
-        save_file(cast, path, {"format": "pt"})
+        save_file(cast_weights(load_file(path), adapter_dtype), path, {"format": "pt"})
     if re.fullmatch(r"checkpoint-\d+", folder.name):  # Trainer resumes, and restores its best, from this file alone
         trained = [name for name, weight in peft_model.named_parameters() if weight.requires_grad or ".lora_" in name]
         own |= {_BACKBONE + name: of_backbone[name] for name in trained}
     save_file(own, folder / SAFE_WEIGHTS_NAME, {"format": "pt"})
+
+
+def cast_weights(state: Weights, dtype: torch.dtype) -> Weights:
+    """A copy in which tied weights are still one tensor, and so are stored once."""
+    distinct = {(value.data_ptr(), value.shape): value for value in state.values()}
+    cast = {key: value.to(dtype, copy=True) if value.is_floating_point() else value for key, value in distinct.items()}
+    return {name: cast[value.data_ptr(), value.shape] for name, value in state.items()}
 
 
 def _split(state: Weights) -> tuple[Weights, Weights]:

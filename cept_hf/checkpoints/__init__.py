@@ -35,7 +35,7 @@ class Shipped:
 
 
 BY_LANGUAGE = "auto"  # no model, but the choice between `large` and `multilingual`
-SHIPPED = Shipped(Path(__file__).parent, (BY_LANGUAGE, "large", "multilingual", "base"))
+SHIPPED = Shipped(Path(__file__).parent, (BY_LANGUAGE, "large", "multilingual", "base", "small"))
 
 
 def checkpoint(name: str = "large") -> str:

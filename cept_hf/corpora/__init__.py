@@ -21,6 +21,7 @@ CORPORA = {
     "masac": masac.load,
     "meld": meld.load,
     "real": labelled.load_real,
+    "real-unlabelled": labelled.load_real_unlabelled,
     "written": labelled.load_written,
 }
 _MOSTLY_NEUTRAL = ("dailydialog", "languages", "real", "written")

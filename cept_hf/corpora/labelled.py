@@ -39,6 +39,21 @@ def load_real(split: str, data_dir: str | Path | None) -> list[Conversation]:
     return conversations
 
 
+def load_real_unlabelled(split: str, data_dir: str | Path | None) -> list[Conversation]:
+    """More of `real`'s sources, for a teacher to label. It is all for training, and has nothing of the other splits."""
+    if split != "train":
+        return []
+    sources = RealSources(data_dir)
+    labelled = {own: [labels["id"] for labels in _records("real", own)] for own in ("train", "validation", "test")}
+    taken = {name for own in labelled.values() for name in own}
+    found = {name: sources.lines(name) for name in sources.ids_beside(labelled["train"]) if name not in taken}
+    return [
+        {"id": name, "turns": [{"speaker": speaker, "text": text} for speaker, text in lines]}
+        for name, lines in found.items()
+        if lines
+    ]
+
+
 def text_digest(lines: Sequence[Line]) -> str:
     return hashlib.sha256(json.dumps(lines).encode()).hexdigest()[:16]
 

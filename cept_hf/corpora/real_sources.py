@@ -4,6 +4,7 @@ import functools
 import json
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from .sources import Source
@@ -19,6 +20,7 @@ IRC = Source("irc", "jkkummerfeld/irc-disentanglement", "82ed04f9627a45d0d6f2ec3
 _STAR_SPEAKERS = {"User": "User", "Wizard": "Assistant"}
 _DEAL_BUTTONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
 _MEETING_ENTRIES = 24
+_IRC_LINES, _IRC_STRIDE = 24, 300  # all of the logs would outweigh the rest ten to one
 _IRC_MESSAGE = re.compile(r"\[[\d:]+\] <([^>]+)> (.*)")
 
 
@@ -30,6 +32,14 @@ class RealSources:
         source, place = conversation_id.split("/", 1)
         lines = getattr(self, f"_{source}")(place)
         return [(speaker, " ".join(text.split())) for speaker, text in lines]
+
+    def ids_beside(self, labelled: Sequence[str]) -> list[str]:
+        """Every conversation of the two sources that come as one file, and some passages of `labelled`'s chat logs."""
+        ids = [f"dbdc3/{name}" for name in self._dbdc3_files] + [f"casino/{name}" for name in self._casino_chats]
+        for log in dict.fromkeys(name.split(":")[0] for name in labelled if name.startswith("irc/")):
+            starts = range(0, len(self._irc_log(log.removeprefix("irc/"))), _IRC_STRIDE)
+            ids += [f"{log}:{start}-{start + _IRC_LINES - 1}" for start in starts]
+        return ids
 
     def _star(self, number: str) -> list[Line]:
         events = json.loads(STAR.file(f"{number}.json", self.data_dir).read_bytes())["Events"]
@@ -63,7 +73,11 @@ class RealSources:
         return [(speaker, re.sub(r" ([.,?!])", r"\1", text)) for speaker, text in lines if re.search(r"\w", text)]
 
     def _irc(self, place: str) -> list[Line]:
-        name, span = place.removeprefix("train/").split(":")
+        name, span = place.split(":")
         first, last = map(int, span.split("-"))
-        log = IRC.file(f"{name}.ascii.txt", self.data_dir).read_text(encoding="utf-8").split("\n")
-        return [(match[1], match[2]) for line in log[first : last + 1] if (match := _IRC_MESSAGE.match(line))]
+        passage = self._irc_log(name)[first : last + 1]
+        return [(match[1], match[2]) for line in passage if (match := _IRC_MESSAGE.match(line))]
+
+    def _irc_log(self, name: str) -> list[str]:
+        path = IRC.file(f"{name.removeprefix('train/')}.ascii.txt", self.data_dir)
+        return path.read_text(encoding="utf-8").split("\n")

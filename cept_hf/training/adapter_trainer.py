@@ -29,7 +29,7 @@ class AdapterTrainingArguments(TrainingArguments):
         metadata={"help": "Batch prompts of like length up to this many tokens. 0: use the batch size instead."},
     )
     resume: bool = field(default=False, metadata={"help": "Continue the run in output_dir, if there is one."})
-    half_weights: bool = field(default=False, metadata={"help": "Store LoRA in float16: half the file size."})
+    half_weights: bool = field(default=False, metadata={"help": "Store the weights in float16: half the size."})
     data_names: list[str] | None = field(default=None, metadata={"help": "The data that the model card names."})
 
     def __post_init__(self) -> None:

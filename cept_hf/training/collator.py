@@ -4,13 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from datasets import Dataset
+from torch.nn.utils.rnn import pad_sequence
 
 from ..batching import padded
 from ..conversation import InputError, Turn, turns_of
-from ..label_words import known_label
+from ..label_words import known_label, label_key
 from ..modeling_cept import IGNORED
 from ..processing_cept import CeptProcessor
+
+TEACHER_SCORES = "teacher_scores"  # a turn's key for the probabilities that it is trained towards
 
 
 def label_ids(turns: Sequence[Turn], labels: Sequence[str]) -> list[int]:
@@ -21,16 +25,25 @@ def label_ids(turns: Sequence[Turn], labels: Sequence[str]) -> list[int]:
 def encode_conversations(conversations: Iterable[Any], processor: CeptProcessor, labels: Sequence[str]) -> Dataset:
     """A row for each prompt that has a labelled turn. Turns with no `emotion` are context."""
     rows = []
-    for conversation in conversations:
-        turns = turns_of(conversation)
+    all_turns = [turns_of(conversation) for conversation in conversations]
+    has_teacher = any(turn.get(TEACHER_SCORES) for turns in all_turns for turn in turns)
+    for turns in all_turns:
         ids = label_ids(turns, labels)
         for prompt in processor.prompts(turns, processor.future_turns):
             own = [ids[index] for index in prompt["turn_indices"]]
             if any(label != IGNORED for label in own):
                 rows.append({**prompt, "labels": own})
+                if has_teacher:
+                    rows[-1]["targets"] = [_target(turns[i], ids[i], labels) for i in prompt["turn_indices"]]
     if not rows:
         raise InputError('no turn has a known label. Give turns an "emotion" key, or tables an emotion column.')
     return Dataset.from_list(rows).remove_columns(["turn_indices", "truncated"])
+
+
+def _target(turn: Turn, label_id: int, labels: Sequence[str]) -> list[float]:
+    if scores := turn.get(TEACHER_SCORES):
+        return [scores.get(label_key(label), 0.0) for label in labels]
+    return [float(number == label_id) for number in range(len(labels))]
 
 
 @dataclass
@@ -46,4 +59,6 @@ class CeptCollator:
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         batch = self.processor.pad(rows, live=self.live or self.processor.future_turns == 0)
+        if "targets" in rows[0]:
+            batch["targets"] = pad_sequence([torch.tensor(row["targets"]) for row in rows], batch_first=True)
         return {**batch, "labels": padded([row["labels"] for row in rows], IGNORED)}

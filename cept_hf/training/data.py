@@ -39,15 +39,19 @@ class DataArguments(ReadOptions):
 
     def weights(self) -> dict[str, float]:
         """The weight of each entry of `corpora`."""
-        pairs = name_value_pairs(self.corpora, "--corpora NAME=WEIGHT")
-        for name, weight in pairs.items():
-            if not re.fullmatch(r"\d{1,3}(\.\d*)?|\.\d+", str(weight)):
-                raise InputError(f"corpora: {name} has the weight {weight!r}. Give a number from 0 to 999.")
-        return {name: float(weight) for name, weight in pairs.items() if float(weight)}
+        return parse_weights(self.corpora, "corpora")
 
     def public_names(self) -> list[str]:
         main = [name for name in (self.corpus, self.dataset) if name and not self.train_file]
         return list(dict.fromkeys(main + [name for name in self.weights() if not _is_path(name)]))
+
+
+def parse_weights(entries: list[str] | None, setting: str) -> dict[str, float]:
+    pairs = name_value_pairs(entries, f"--{setting.replace('_', '-')} NAME=WEIGHT")
+    for name, weight in pairs.items():
+        if not re.fullmatch(r"\d{1,3}(\.\d*)?|\.\d+", str(weight)):
+            raise InputError(f"{setting}: {name} has the weight {weight!r}. Give a number from 0 to 999.")
+    return {name: float(weight) for name, weight in pairs.items() if float(weight)}
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,7 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
     """Conversations in which no turn has the key `marked_by` are left out."""
 
     def load(name: str, split: str) -> list[Conversation]:
-        found = read_labelled(name, data) if _is_path(name) else load_split(name, split, data.data_dir)
-        return spread_sample(_marked(found, marked_by, name), data.sample)
+        return spread_sample(_marked(load_named(name, split, data, load_split), marked_by, name), data.sample)
 
     weights = data.weights()
     if not data.main_name and not weights:
@@ -87,6 +90,11 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
     if not validation:
         raise InputError("files in --corpora have no validation split. Add --validation-file FILE.")
     return TrainingData(spread_sample(main, data.sample), mixed_in, validation)
+
+
+def load_named(name: str, split: str, data: DataArguments, load_split: LoadSplit) -> list[Conversation]:
+    """A corpus's split, or all of a file or folder."""
+    return list(read_labelled(name, data)) if _is_path(name) else load_split(name, split, data.data_dir)
 
 
 def weighted(conversations: Sequence[Conversation], weight: float, seed: int) -> list[Conversation]:

@@ -100,11 +100,15 @@ def _describe(args: Any, model: Any, inputs: Mapping[str, Any]) -> dict[str, Any
     return description | settings
 
 
-def _digest(value: Any) -> dict[str, str]:
-    digest = hashlib.sha256()
+def digest(value: Any) -> str:
+    hashed = hashlib.sha256()
     for item in value if isinstance(value, list) else [value]:
-        digest.update(json.dumps(item, default=_as_json).encode())
-    return {"sha256": digest.hexdigest()}
+        hashed.update(json.dumps(item, default=_as_json).encode())
+    return hashed.hexdigest()
+
+
+def _digest(value: Any) -> dict[str, str]:
+    return {"sha256": digest(value)}
 
 
 def _as_json(value: Any) -> Any:

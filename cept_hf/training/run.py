@@ -10,7 +10,8 @@ from ..conversation import Conversation, InputError
 from ..corpora import load_split, usual_metric
 from ..label_words import label_key
 from .augmentation import with_plain_text
-from .data import DataArguments, load_sources
+from .data import DataArguments, load_named, load_sources, parse_weights, spread_sample, weighted
+from .distillation import teacher_labels, with_teacher_labels, without_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
 from .starting_point import ModelArguments, load_model
@@ -34,6 +35,15 @@ class MixArguments:
     fit_neutral_bias: bool = field(
         default=False, metadata={"help": "After training, shift neutral's bias to where validation scores are best."}
     )
+    teacher: str | None = field(default=None, metadata={"help": "The emotion model that labels teacher_corpora."})
+    teacher_corpora: list[str] | None = field(
+        default=None,
+        metadata={"help": "As corpora, but trained towards the teacher's probabilities. They need no labels."},
+    )
+
+    def __post_init__(self) -> None:
+        if bool(self.teacher) != bool(self.teacher_corpora):
+            raise InputError("--teacher MODEL and --teacher-corpora NAME=WEIGHT need each other.")
 
 
 FEW_TURNS = 2400
@@ -65,6 +75,7 @@ def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args:
     settle_defaults(args, model, training, data)
     held_out = [conversation for own in validation.values() for conversation in own]
     with training_run(args, model, training_data=training, validation_data=held_out, model_options=options, mix=mix):
+        training = with_teacher_labels(training, mix.teacher, args)
         trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)
         trainer.train(resume_from_checkpoint=last_checkpoint(args))
         reports = calibrate(trainer, validation, mix.fit_neutral_bias)
@@ -75,7 +86,10 @@ def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args:
 def load_conversations(
     data: DataArguments, mix: MixArguments, seed: int
 ) -> tuple[list[Conversation], dict[str, list[Conversation]], list[str]]:
-    """An epoch's conversations, the validation conversations by source, and their labels."""
+    """An epoch's conversations, the validation conversations by source, and their labels.
+
+    Conversations for a teacher have no labels until `with_teacher_labels` gives them.
+    """
     loaded = load_sources(data, seed, load_split, marked_by="emotion")
     main = [c for c in loaded.main if not mix.skip_uniform or len(set(_label_keys(c))) > 1]
     if loaded.main and not main:
@@ -86,7 +100,18 @@ def load_conversations(
         if not epoch:
             raise InputError("no training conversation is left. Raise --max-neutral-ratio.")
     labels = _labels_in([c for own in (epoch, *loaded.validation.values()) for c in own])
-    return with_plain_text(epoch, mix.plain_text_share, seed), loaded.validation, labels
+    epoch = with_plain_text(epoch, mix.plain_text_share, seed)
+    if mix.teacher:
+        if unknown := {*map(label_key, labels)} - {*map(label_key, known := teacher_labels(mix.teacher))}:
+            raise InputError(
+                f"the teacher {mix.teacher} does not know the labels {', '.join(sorted(unknown))}. Choose one that was "
+                "trained on your labels, or rename them with --label-map."
+            )
+        labels = sorted(known)
+        for name, weight in parse_weights(mix.teacher_corpora, "teacher_corpora").items():
+            found = spread_sample(load_named(name, "train", data, load_split), data.sample)
+            epoch += map(without_labels, weighted(found, weight, seed))
+    return epoch, loaded.validation, labels
 
 
 def _label_keys(conversation: Conversation) -> list[str]:

@@ -140,11 +140,17 @@ class CeptTrainer(AdapterTrainer):
         mixes_modes = self.args.live_share > 0 and self.processor.future_turns != 0
         if mixes_modes and not (model.training and torch.rand(()).item() < self.args.live_share):
             inputs = {**inputs, "turn_ids": None}
-        outputs = model(**inputs)
+        outputs = model(**{key: value for key, value in inputs.items() if key != "targets"})
         log_probabilities, labels = outputs.logits.flatten(0, 1), inputs["labels"].flatten()
+        targets = inputs["targets"].flatten(0, 1) if "targets" in inputs else None
         if model.training and self.accelerator.num_processes > 1:
             log_probabilities, labels = self._from_all_processes(log_probabilities, labels)
+            targets = None if targets is None else self._gathered(targets)
         known = labels != IGNORED
+        if targets is None:
+            generation = generation_loss(log_probabilities, labels)
+        else:
+            generation = -(targets * log_probabilities)[known].sum() / known.sum().clamp(min=1)
         contrast = contrastive_loss(
             log_probabilities[known].exp(),
             labels[known],
@@ -152,14 +158,16 @@ class CeptTrainer(AdapterTrainer):
             self.args.contrastive_reduction,
         )
         weight = self.args.contrastive_weight
-        loss = (1 - weight) * generation_loss(log_probabilities, labels) + weight * contrast
+        loss = (1 - weight) * generation + weight * contrast
         return (loss, outputs) if return_outputs else loss
 
     def _from_all_processes(self, scores: torch.Tensor, labels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         accelerator = self.accelerator
-        all_labels = accelerator.gather(accelerator.pad_across_processes(labels, pad_index=IGNORED))
-        all_scores = accelerator.gather(accelerator.pad_across_processes(scores.detach()))
+        all_labels, all_scores = self._gathered(labels, IGNORED), self._gathered(scores.detach())
         start = accelerator.process_index * len(all_labels) // accelerator.num_processes
         # Only our own rows carry a gradient, and DDP will average where we need the sum: scale it, but not the value.
         own = scores.detach() + (scores - scores.detach()) * accelerator.num_processes
         return torch.cat([all_scores[:start], own, all_scores[start + len(own) :]]), all_labels
+
+    def _gathered(self, rows: torch.Tensor, padding: int = 0) -> torch.Tensor:
+        return self.accelerator.gather(self.accelerator.pad_across_processes(rows, pad_index=padding))

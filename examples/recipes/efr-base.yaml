@@ -9,7 +9,7 @@ held_back_share: 0.2
 lora_rank: 16
 lora_layer_share: 0.8
 learning_rate: 5.0e-4
-num_train_epochs: 0.8
+num_train_epochs: 1.25
 batch_tokens: 1000
 later_stage_learning_rate_factor: 0.3
 half_weights: true

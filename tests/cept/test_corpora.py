@@ -93,3 +93,12 @@ def test_our_written_corpora_need_no_download(name, monkeypatch):
     assert len(ids) == len(set(ids))
     assert len({turn["emotion"] for turns in splits["test"]["turns"] for turn in turns}) == 7
     assert any(turn["triggers"] for turns in splits["train"]["turns"] for turn in turns)
+
+
+@needs_corpora
+def test_the_unlabelled_text_has_nothing_of_the_validation_and_test_splits():
+    def sources(name, split):
+        return {conversation["id"].split(":")[0] for conversation in load_split(name, split)}
+
+    unlabelled = sources("real-unlabelled", "train")
+    assert len(unlabelled) > 1000 and not unlabelled & (sources("real", "validation") | sources("real", "test"))

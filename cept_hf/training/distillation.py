@@ -1,0 +1,63 @@
+"""Learning from a larger model: its probabilities stand in for known labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accelerate.utils import gather_object
+from tqdm import tqdm
+
+from ..checkpoints import SHIPPED
+from ..configuration_cept import CeptConfig
+from ..conversation import Conversation, Turn
+from ..evaluation.metrics import Array
+from ..label_words import label_key
+from ..pipeline_cept import ConversationEmotionPipeline
+from .collator import TEACHER_SCORES
+from .output_folder import digest
+
+
+def teacher_labels(teacher: str) -> list[str]:
+    return CeptConfig.from_pretrained(SHIPPED.resolve_one(teacher)).labels
+
+
+def without_labels(conversation: Conversation) -> Conversation:
+    turns = [{"speaker": turn["speaker"], "text": turn["text"]} for turn in conversation["turns"]]
+    return {"id": conversation["id"], "turns": turns}
+
+
+def with_teacher_labels(conversations: Sequence[Conversation], teacher: str | None, args: Any) -> list[Conversation]:
+    """Give each conversation that has no known label the probabilities of the model `teacher`, if there is one.
+
+    That may take as long as training, so the probabilities, which hold no text, are kept in `args.output_dir` for a
+    resumed run.
+    """
+    if teacher is None:
+        return list(conversations)
+    keys = [None if any(turn.get("emotion") for turn in c["turns"]) else digest(c["turns"]) for c in conversations]
+    unlabelled = {key: own["turns"] for key, own in zip(keys, conversations) if key}
+    path = Path(args.output_dir, f"_teacher-{digest([teacher, *unlabelled])[:12]}.npy")  # a name that is not uploaded
+    if args.resume and path.exists():
+        probabilities = np.load(path)
+    else:
+        probabilities = _probabilities(teacher, list(unlabelled.values()), args)
+        if args.should_save:
+            np.save(partial := path.with_name("_teacher.npy"), probabilities)
+            partial.replace(path)
+    labels, rows = [label_key(label) for label in teacher_labels(teacher)], iter(probabilities.tolist())
+    taught = {key: [_taught(turn, dict(zip(labels, next(rows)))) for turn in own] for key, own in unlabelled.items()}
+    return [{**own, "turns": taught[key]} if key else own for key, own in zip(keys, conversations)]
+
+
+def _taught(turn: Turn, scores: dict[str, float]) -> Turn:
+    return {**turn, "emotion": max(scores, key=scores.__getitem__), TEACHER_SCORES: scores}
+
+
+def _probabilities(teacher: str, conversations: Sequence[list[Turn]], args: Any) -> Array:
+    """`[turns, labels]`. Each process labels a share of the conversations."""
+    pipeline = ConversationEmotionPipeline.load(SHIPPED.resolve_one(teacher), device=args.device, top_k=None)
+    numbers = range(args.process_index, len(conversations), args.world_size)
+    results = tqdm(pipeline(conversations[n] for n in numbers), "Teacher", len(numbers), disable=args.disable_tqdm)
+    own = [[[turn["scores"][label] for label in pipeline.labels] for turn in turns] for turns in results]
+    return np.array([row for _, rows in sorted(gather_object(list(zip(numbers, own)))) for row in rows])

@@ -1,0 +1,68 @@
+import pytest
+import tiny
+import torch
+from helpers import scores_of, write_lines
+from safetensors.torch import load_file
+from transformers import AutoModel, AutoTokenizer, pipeline
+
+from cept_hf import CeptTrainer, CeptTrainingArguments, with_teacher_labels
+from cept_hf.training import distillation
+
+
+@pytest.fixture
+def headless(backbone, tmp_path):
+    """An encoder saved without its masked-LM head, as sentence encoders are."""
+    for loader in (AutoModel, AutoTokenizer):
+        loader.from_pretrained(backbone("bert")).save_pretrained(tmp_path / "encoder")
+    return "./encoder"
+
+
+@pytest.fixture
+def files(tmp_path):
+    write_lines(tmp_path / "known.jsonl", tiny.conversations(6))
+    write_lines(tmp_path / "raw.jsonl", tiny.conversations(6, seed=1, labelled=False))
+    return ["--train-file", "known.jsonl", "--output-dir", "student", "--max-steps", 2, "--bf16", "false"]
+
+
+def test_the_loss_is_the_cross_entropy_with_the_teacher_or_the_known_label(backbone, cept_folder, tmp_path):
+    model, processor = tiny.emotion_model(backbone("bert"))
+    known = {"id": "known", "turns": [{**tiny.CALL[2], "emotion": "anger"}]}
+    args = CeptTrainingArguments(tmp_path, contrastive_weight=0, batch_tokens=0, per_device_train_batch_size=2)
+    data = with_teacher_labels([known, {"id": "raw", "turns": tiny.CALL}], cept_folder, args)
+    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=data)
+    taught = torch.tensor(scores_of(pipeline("conversation-emotion", model=cept_folder)(tiny.CALL, top_k=None)))
+    soft = -(taught * model(**processor(tiny.CALL)).logits.flatten()).sum()
+    hard = -model(**processor(known["turns"])).logits[0, 0, 0]
+    loss = trainer.compute_loss(model, next(iter(trainer.get_train_dataloader())))
+    assert data[0] == known and loss.item() == pytest.approx((soft + hard).item() / 6, abs=0.02)
+
+
+def test_a_resumed_run_asks_the_teacher_only_about_other_text(cept_folder, tmp_path, monkeypatch):
+    args, raw = CeptTrainingArguments(tmp_path, resume=True), tiny.conversations(3, labelled=False)
+    first = with_teacher_labels(raw, cept_folder, args)
+    monkeypatch.setattr(distillation, "ConversationEmotionPipeline", None)
+    assert with_teacher_labels(raw, cept_folder, args) == first
+    with pytest.raises(AttributeError):
+        with_teacher_labels(raw[1:], cept_folder, args)
+
+
+def test_a_student_with_no_head_is_stored_whole_in_half_precision(command, headless, files, cept_folder, tmp_path):
+    teaching = ["--teacher", cept_folder, "--teacher-corpora", "raw.jsonl=1", "--lora-rank", 0, "--half-weights"]
+    done = command("cept", "train", "--model", headless, *files, *teaching)
+    assert done.status == 0, done.err
+    assert {weight.dtype for weight in load_file(tmp_path / "student/model.safetensors").values()} == {torch.float16}
+    loads = [pipeline("conversation-emotion", model="student", dtype="float32") for _ in range(2)]
+    assert loads[0].model.dtype == torch.float32
+    assert loads[0](tiny.CALL, top_k=None) == loads[1](tiny.CALL, top_k=None)  # no weight is drawn anew
+
+
+def test_lora_is_refused_on_a_base_with_no_head(command, headless, files):
+    done = command("cept", "train", "--model", headless, *files)
+    assert done.status and "no trained masked-LM head" in done.err and "--lora-rank 0" in done.err
+
+
+def test_a_teacher_must_know_the_labels(command, files, cept_folder, tmp_path):
+    known = tmp_path / "known.jsonl"
+    known.write_text(known.read_text().replace('"joy"', '"smug"'))
+    done = command("cept", "train", *files, "--teacher", cept_folder, "--teacher-corpora", "raw.jsonl=1")
+    assert done.status and "does not know the labels smug" in done.err
