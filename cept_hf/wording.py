@@ -11,6 +11,20 @@ _TYPOGRAPHY = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "�
 _WORD = re.compile(r"[^\W_]")
 _EMOTICON = re.compile(r"[:;=]['-]?[()\[\]/\\|*]|\(:|\):|\^[_.-]?\^|[->]_+[-<]|>[.:]?<")
 
+# Unicode's names for these describe the drawing, and hide or mistake the feeling that people mean by them.
+_PLAINER_NAMES = {
+    "crying face": "sad face with a tear",
+    "pensive face": "sad face",
+    "sad but relieved face": "sad worried face",
+    "face with open mouth": "surprised face",
+    "hushed face": "surprised face",
+    "face with steam from nose": "fuming angry face",
+    "face with symbols on mouth": "angry swearing face",
+    "face with rolling eyes": "annoyed face rolling eyes",
+    "smiling face with heart-eyes": "delighted face with heart eyes",
+    "smiling face with hearts": "happy loving face",
+}
+
 # Tags that tell of a feeling, such as [laughs] and (sighs), are not among these.
 _NOISES = (
     "vocalsound|nonvocalsound|disfmarker|gap|comment|pause|silence|inaudible|unintelligible|indiscernible|unclear|"
@@ -102,6 +116,6 @@ def _with_emoji_named(text: str) -> str:
         if name in named:
             return " "
         named.add(name)
-        return f" ({name}) "
+        return f" ({_PLAINER_NAMES.get(name, name)}) "
 
     return emoji.replace_emoji(text.translate(_SKIN_TONES), name_once)

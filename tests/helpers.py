@@ -23,8 +23,9 @@ def read_lines(path):
 
 
 def stored_weights(folder):
-    """A LoRA checkpoint's own weights and its adapter's."""
-    return load_file(Path(folder, "model.safetensors")) | load_file(Path(folder, "adapter/adapter_model.safetensors"))
+    """A checkpoint's own weights, and its adapter's if it has one."""
+    paths = [Path(folder, "model.safetensors"), *Path(folder).glob("adapter/*.safetensors")]
+    return {name: weight for path in paths for name, weight in load_file(path).items()}
 
 
 def run_python(*arguments, env=(), **options):

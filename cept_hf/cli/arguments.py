@@ -5,7 +5,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from .. import __version__
 from ..checkpoints import SHIPPED, Shipped
@@ -19,8 +19,9 @@ from .job import Job
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading files")
+    types = get_type_hints(ReadOptions)  # HfArgumentParser changes the fields' own
     for option in dataclasses.fields(ReadOptions):
-        several: Any = {"nargs": "+", "action": "extend"} if option.type == list[str] | None else {}
+        several: Any = {"nargs": "+", "action": "extend"} if types[option.name] == list[str] | None else {}
         group.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **several)
 
 

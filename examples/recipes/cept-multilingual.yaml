@@ -1,4 +1,4 @@
-# The shipped `multilingual`. Most of what it knows of feelings it learns in English.
+# The first step of the shipped `multilingual`. Most of what it knows of feelings it learns in English.
 model: FacebookAI/xlm-roberta-large
 model_revision: c23d21b0620b635a76227c604d44e43a9f0ee389
 template: one_pass_short

@@ -19,7 +19,7 @@ I am sick of this"""
 @pytest.mark.parametrize(
     ("text", "read"),
     [
-        ("😢", "(crying face)"),
+        ("😢", "(sad face with a tear)"),
         ("fine😡😡😡", "fine (enraged face)"),
         ("👍🏽 ok", "(thumbs up) ok"),
         ("Look:\n```js\nlet a = 1\n```\nwhy?!", "Look: [code] why?!"),

@@ -147,7 +147,7 @@ def test_a_settled_answer_costs_one_pass(question):
 
 def test_a_retry_reads_the_doubtful_turns_again_and_is_pooled_with_the_first_answer(question):
     scorer = scripted([1, 16, 16, 1], {1: 1, 2: 81})
-    [sample] = drive({0: Sampler(Calibration()).answer(question, variant=2)}, scorer).values()
+    [sample] = drive({0: Sampler(Calibration(trigger_threshold=0.35)).answer(question, variant=2)}, scorer).values()
     assert text_of(scorer.asked[1].token_ids).endswith(
         "\nTriggers: 1, 2<|im_end|>\n<|im_start|>user\nSome of this may be wrong. Try again.<|im_end|>\n"
         "<|im_start|>assistant\n2 B: A, <|im_end|> we lost it ->\n1 C: Tea? ->"
