@@ -22,7 +22,7 @@ _SHAPING_ARGUMENTS = (
     "learning_rate num_train_epochs max_steps per_device_train_batch_size gradient_accumulation_steps seed "
     "lr_scheduler_type warmup_steps weight_decay optim world_size"
 ).split()
-_FREE_ARGUMENTS = ("resume", "half_weights", "data_names")
+_FREE_ARGUMENTS = ("resume", "half_weights", "data_names", "compile_layers")
 
 
 @contextlib.contextmanager
