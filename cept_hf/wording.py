@@ -62,8 +62,8 @@ def readable_text(text: str) -> str:
 
 def own_words(text: str) -> str:
     """Only what shows the speaker's language: no pastes, links, handles, numbers or emoji."""
-    words = _without_clutter(text).split()
-    return emoji.replace_emoji(" ".join(word for word in words if not (word.isascii() and _NO_WORD.search(word))))
+    words = [word for word in _without_clutter(text).split() if not (word.isascii() and _NO_WORD.search(word))]
+    return " ".join(word if word.isascii() else emoji.replace_emoji(word) for word in words)
 
 
 def says_something(text: str) -> bool:
