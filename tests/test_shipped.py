@@ -19,11 +19,29 @@ def assert_reads_the_call(turns):
     assert [turns[index]["label"] for index in (1, 3, 5, 7)] == ["neutral", "surprise", "anger", "joy"]
 
 
+@functools.cache
+def default_flips():
+    return pipeline("emotion-flip")
+
+
 def test_both_bare_pipelines_explain_the_call():
     assert_reads_the_call(pipeline("conversation-emotion")(CALL["turns"]))
-    flips = {flip["index"]: flip for flip in pipeline("emotion-flip")(CALL["turns"], speakers=["Zoë"])}
+    flips = {flip["index"]: flip for flip in default_flips()(CALL["turns"], speakers=["Zoë"])}
     assert list(flips) == [3, 5, 7]
     assert 2 in [trigger["index"] for trigger in flips[3]["triggers"]]
+
+
+def test_a_trigger_is_the_turn_that_brought_the_news_and_not_the_filler_after_it():
+    lines = ["We have upgraded you to the royal suite.", "The bar closes at one.", "Your key is in this envelope."]
+    for place in range(3):
+        said = [*lines[1:][:place], lines[0], *lines[1:][place:]]
+        turns = [
+            {"speaker": "Guest", "text": "I have a booking for tonight.", "emotion": "neutral"},
+            *({"speaker": "Clerk", "text": text, "emotion": "neutral"} for text in said),
+            {"speaker": "Guest", "text": "Wait, what? Seriously?", "emotion": "surprise"},
+        ]
+        [flip] = default_flips()(turns)
+        assert [turns[trigger["index"]]["text"] for trigger in flip["triggers"]] == lines[:1]
 
 
 @functools.cache
@@ -52,7 +70,10 @@ def test_the_default_precision_keeps_to_float32(request, hide_bf16, tolerance):
     assert fast == pytest.approx(plain, abs=tolerance)
 
 
-@pytest.mark.parametrize(("package", "name"), [(cept_hf, "base"), (cept_hf, "large"), (efr_hf, "base")])
+@pytest.mark.parametrize(
+    ("package", "name"),
+    [*((cept_hf, name) for name in ("small", "base", "large", "multilingual")), (efr_hf, "base"), (efr_hf, "ediref")],
+)
 def test_each_checkpoint_has_its_card_and_its_recipe(package, name):
     card = ModelCard.load(f"{package.checkpoint(name)}/README.md")
     recipe = read_recipe(tiny.ROOT / f"examples/recipes/{package.__name__[:-3]}-{name}.yaml")
