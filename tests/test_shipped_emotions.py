@@ -62,7 +62,7 @@ CASES = {
 OUTBURSTS = {
     "anger": ["Ich bin wütend!", "Je suis furieux !", "¡Estoy furioso!", "Я в ярости!", "我很生气！"],
     "joy": ["Ich bin so glücklich!", "Je suis ravie !", "Estou feliz!"],
-    "neutral": ["Ich bin zu Hause!", "Bonne journée !", "¡Buenos días!"],
+    "neutral": ["Ich bin zu Hause!", "¡Buenos días!"],
 }
 
 

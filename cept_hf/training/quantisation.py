@@ -9,13 +9,14 @@ from transformers.utils import is_bitsandbytes_available
 from ..conversation import InputError
 
 
-def base_model_options(bits: int | None, dtype: str | None, args: TrainingArguments) -> dict[str, Any]:
+def base_model_options(bits: int | None, dtype: str | None, args: TrainingArguments | None) -> dict[str, Any]:
     """The loading options for a base model of `bits` bits (None: not quantised) and `dtype` (None: float32)."""
     options: dict[str, Any] = {"dtype": getattr(torch, dtype)} if dtype else {}
     if bits is None:
         return options
     if not is_bitsandbytes_available():
         raise InputError("a quantised base model needs bitsandbytes: pip install bitsandbytes")
+    args = args or TrainingArguments()
     quantisation = BitsAndBytesConfig(
         load_in_4bit=bits == 4,
         load_in_8bit=bits == 8,

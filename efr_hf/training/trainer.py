@@ -55,7 +55,8 @@ class EfrTrainer(AdapterTrainer):
         super().__init__(model, args or EfrTrainingArguments(), **kwargs)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        with _compiled_layers(self.model, self.args.compile_layers):
+        model: Any = self.model
+        with _compiled_layers(model, self.args.compile_layers):
             return super().train(*args, **kwargs)
 
     def compute_loss(
