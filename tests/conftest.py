@@ -1,5 +1,6 @@
 import functools
 import os
+import signal
 from types import SimpleNamespace
 
 os.environ.update(HF_UPDATE_DOWNLOAD_COUNTS="0", HF_EVALUATE_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
@@ -15,6 +16,7 @@ from cept_hf.int8 import has_native_int8  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts its background jobs deaf to Ctrl-C
 
 
 @pytest.fixture(scope="session")
