@@ -6,12 +6,12 @@ python benchmarks/outcomes.py validation test
 import argparse
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from transformers import pipeline
 
 import efr_hf
 from cept_hf import load_corpus
+from cept_hf.conversation import without_labels
 from efr_hf.summary import OUTCOMES, judged
 
 
@@ -26,11 +26,6 @@ def report(name: str, pairs: Sequence[tuple[str, str]]) -> None:
         print(f"{outcome:16}" + "".join(f"{counts[outcome, called]:10}" for called in OUTCOMES))
 
 
-def raw(conversation: Any) -> dict[str, Any]:
-    turns = [{"speaker": turn["speaker"], "text": turn["text"]} for turn in conversation["turns"]]
-    return {"id": conversation["id"], "turns": turns}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("splits", nargs="+", choices=["train", "validation", "test"])
@@ -41,7 +36,7 @@ def main() -> None:
     corpus, together = load_corpus("written"), []
     for split in args.splits:
         conversations = [conversation for conversation in corpus[split] if conversation.get("outcome")]
-        records = flips([raw(conversation) for conversation in conversations])
+        records = flips([{"id": own["id"], "turns": without_labels(own["turns"])} for own in conversations])
         pairs = [
             (own["outcome"], judged(record["summary"])[0]["outcome"]) for own, record in zip(conversations, records)
         ]

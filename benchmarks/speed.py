@@ -23,6 +23,7 @@ from transformers import pipeline
 
 import cept_hf
 from cept_hf.cli.scores import print_table
+from cept_hf.conversation import without_labels
 from cept_hf.corpora import load_split
 from cept_hf.label_words import BASIC_EMOTIONS
 from cept_hf.precision import has_native_bf16
@@ -59,7 +60,7 @@ def race(contenders: Mapping[str, Contender], rounds: int) -> tuple[dict[str, fl
 def conversations_of(corpus: str, count: int | None) -> list[list[dict[str, str]]]:
     """Validation conversations without their labels."""
     records = spread_sample(load_split(corpus, "validation"), count)
-    return [[{"speaker": turn["speaker"], "text": turn["text"]} for turn in record["turns"]] for record in records]
+    return [without_labels(record["turns"]) for record in records]
 
 
 def assistant_chat(answers: int, words: int) -> list[dict[str, str]]:

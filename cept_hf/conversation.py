@@ -105,6 +105,11 @@ def speaker_letters(speakers: Iterable[str | None]) -> list[str]:
     return [chr(ord("A") + numbers.setdefault(name_key(name), len(numbers)) % 26) for name in speakers]
 
 
+def without_labels(turns: Sequence[Turn]) -> list[Turn]:
+    """Only who said what."""
+    return [{"speaker": turn["speaker"], "text": turn["text"]} for turn in turns]
+
+
 def turn_record(index: int, turn: Turn, **results: Any) -> Turn:
     """A turn's output record. The turn's other keys pass through, as `input_NAME` where the name is taken."""
     record = {"index": index, "speaker": turn["speaker"], "text": turn["text"], **results}

@@ -27,6 +27,7 @@ _IRC_MESSAGE = re.compile(r"\[[\d:]+\] <([^>]+)> (.*)")
 class RealSources:
     def __init__(self, data_dir: str | Path | None) -> None:
         self.data_dir = data_dir
+        self._irc_log = functools.cache(self._read_irc_log)  # a log has many passages
 
     def lines(self, conversation_id: str) -> list[Line]:
         source, place = conversation_id.split("/", 1)
@@ -78,6 +79,6 @@ class RealSources:
         passage = self._irc_log(name)[first : last + 1]
         return [(match[1], match[2]) for line in passage if (match := _IRC_MESSAGE.match(line))]
 
-    def _irc_log(self, name: str) -> list[str]:
+    def _read_irc_log(self, name: str) -> list[str]:
         path = IRC.file(f"{name.removeprefix('train/')}.ascii.txt", self.data_dir)
         return path.read_text(encoding="utf-8").split("\n")

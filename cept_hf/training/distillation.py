@@ -22,11 +22,6 @@ def teacher_labels(teacher: str) -> list[str]:
     return CeptConfig.from_pretrained(SHIPPED.resolve_one(teacher)).labels
 
 
-def without_labels(conversation: Conversation) -> Conversation:
-    turns = [{"speaker": turn["speaker"], "text": turn["text"]} for turn in conversation["turns"]]
-    return {"id": conversation["id"], "turns": turns}
-
-
 def with_teacher_labels(conversations: Sequence[Conversation], teacher: str | None, args: Any) -> list[Conversation]:
     """Give each conversation that has no known label the probabilities of the model `teacher`, if there is one.
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from transformers import set_seed
 
-from ..conversation import Conversation, InputError
+from ..conversation import Conversation, InputError, without_labels
 from ..corpora import load_split, usual_metric
 from ..label_words import label_key
 from .augmentation import with_plain_text
 from .data import DataArguments, load_named, load_sources, parse_weights, spread_sample, weighted
-from .distillation import teacher_labels, with_teacher_labels, without_labels
+from .distillation import teacher_labels, with_teacher_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
 from .starting_point import ModelArguments, load_model
@@ -110,7 +110,7 @@ def load_conversations(
         labels = sorted(known)
         for name, weight in parse_weights(mix.teacher_corpora, "teacher_corpora").items():
             found = spread_sample(load_named(name, "train", data, load_split), data.sample)
-            epoch += map(without_labels, weighted(found, weight, seed))
+            epoch += [{"id": c["id"], "turns": without_labels(c["turns"])} for c in weighted(found, weight, seed)]
     return epoch, loaded.validation, labels
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cept_hf.conversation import Turn, has_words
+from cept_hf.conversation import Turn, has_words, without_labels
 
 from ..flips import find_flips
 from ..instances import Instance
@@ -21,10 +21,7 @@ def raw_text_report(
     dialogues = _whole_dialogues(instances)
     known = [own[0].turns for own in dialogues]
     known += [turns for turns in unmarked if all(turn.get("emotion") for turn in turns if has_words(turn))]
-    unlabelled = [
-        {"id": number, "turns": [{"speaker": turn["speaker"], "text": turn["text"]} for turn in turns]}
-        for number, turns in enumerate(known)
-    ]
+    unlabelled = [{"id": number, "turns": without_labels(turns)} for number, turns in enumerate(known)]
     records = pipeline(unlabelled, min_flip_score=0.0)
     true_flips = {(number, flip["index"]) for number, turns in enumerate(known) for flip in find_flips(turns)}
     marked = {(number, instance.index): instance.triggers for number, own in enumerate(dialogues) for instance in own}
