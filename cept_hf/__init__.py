@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from .corpora import load_corpus
     from .evaluation.metrics import EmotionMetric
     from .training.collator import CeptCollator, encode_conversations
-    from .training.distillation import with_teacher_labels
+    from .training.mix import load_conversations, with_teacher_labels
     from .training.output_folder import last_checkpoint, training_run
-    from .training.run import load_conversations, parse_arguments, settle_defaults
+    from .training.run import parse_arguments, settle_defaults
     from .training.starting_point import load_model
     from .training.trainer import CeptTrainer, CeptTrainingArguments
     from .training.validation import calibrate, validation_scores
@@ -49,14 +49,14 @@ __getattr__ = lazy_names(
     calibrate="training.validation",
     encode_conversations="training.collator",
     last_checkpoint="training.output_folder",
-    load_conversations="training.run",
+    load_conversations="training.mix",
     load_corpus="corpora",
     load_model="training.starting_point",
     parse_arguments="training.run",
     settle_defaults="training.run",
     training_run="training.output_folder",
     validation_scores="training.validation",
-    with_teacher_labels="training.distillation",
+    with_teacher_labels="training.mix",
 )
 
 __all__ = [

@@ -24,7 +24,7 @@ def main() -> None:
 
     # Locks the folder, and refuses to resume a run that had other data or settings.
     with cept_hf.training_run(args, model, training_data=training, validation_data=held_out):
-        training = cept_hf.with_teacher_labels(training, mix_args.teacher, args)
+        training = cept_hf.with_teacher_labels(training, mix_args, args)
         trainer = cept_hf.CeptTrainer(
             model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out
         )

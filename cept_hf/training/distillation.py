@@ -22,27 +22,25 @@ def teacher_labels(teacher: str) -> list[str]:
     return CeptConfig.from_pretrained(SHIPPED.resolve_one(teacher)).labels
 
 
-def with_teacher_labels(conversations: Sequence[Conversation], teacher: str | None, args: Any) -> list[Conversation]:
-    """Give each conversation that has no known label the probabilities of the model `teacher`, if there is one.
+def taught_by(teacher: str, conversations: Sequence[Conversation], args: Any) -> list[Conversation]:
+    """The conversations, with the probabilities of the model `teacher` and its likeliest label for each turn.
 
     That may take as long as training, so the probabilities, which hold no text, are kept in `args.output_dir` for a
     resumed run.
     """
-    if teacher is None:
-        return list(conversations)
-    keys = [None if any(turn.get("emotion") for turn in c["turns"]) else digest(c["turns"]) for c in conversations]
-    unlabelled = {key: own["turns"] for key, own in zip(keys, conversations) if key}
-    path = Path(args.output_dir, f"_teacher-{digest([teacher, *unlabelled])[:12]}.npy")  # a name that is not uploaded
+    keys = [digest(conversation["turns"]) for conversation in conversations]
+    distinct = {key: own["turns"] for key, own in zip(keys, conversations)}
+    path = Path(args.output_dir, f"_teacher-{digest([teacher, *distinct])[:12]}.npy")  # a name that is not uploaded
     if args.resume and path.exists():
         probabilities = np.load(path)
     else:
-        probabilities = _probabilities(teacher, list(unlabelled.values()), args)
+        probabilities = _probabilities(teacher, list(distinct.values()), args)
         if args.should_save:
             np.save(partial := path.with_name("_teacher.npy"), probabilities)
             partial.replace(path)
     labels, rows = [label_key(label) for label in teacher_labels(teacher)], iter(probabilities.tolist())
-    taught = {key: [_taught(turn, dict(zip(labels, next(rows)))) for turn in own] for key, own in unlabelled.items()}
-    return [{**own, "turns": taught[key]} if key else own for key, own in zip(keys, conversations)]
+    taught = {key: [_taught(turn, dict(zip(labels, next(rows)))) for turn in own] for key, own in distinct.items()}
+    return [{**own, "turns": taught[key]} for key, own in zip(keys, conversations)]
 
 
 def _taught(turn: Turn, scores: dict[str, float]) -> Turn:

@@ -11,7 +11,8 @@ from transformers import pipeline
 from cept_hf import CeptConfig, CeptForConversationEmotion, CeptTrainer
 from cept_hf.evaluation.emotions import Evaluation
 from cept_hf.training.data import DataArguments
-from cept_hf.training.run import MixArguments, load_conversations, parse_arguments, settle_defaults
+from cept_hf.training.mix import MixArguments, load_conversations
+from cept_hf.training.run import parse_arguments, settle_defaults
 from cept_hf.training.starting_point import load_model
 from cept_hf.training.validation import best_neutral_shift
 

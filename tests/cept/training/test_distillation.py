@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import tiny
 import torch
@@ -7,6 +8,11 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 from cept_hf import CeptTrainer, CeptTrainingArguments, with_teacher_labels
 from cept_hf.training import distillation
+from cept_hf.training.mix import MixArguments
+
+
+def teaching(teacher, **settings):
+    return MixArguments(teacher=teacher, teacher_corpora=["raw.jsonl=1"], **settings)
 
 
 @pytest.fixture
@@ -28,7 +34,7 @@ def test_the_loss_is_the_cross_entropy_with_the_teacher_or_the_known_label(backb
     model, processor = tiny.emotion_model(backbone("bert"))
     known = {"id": "known", "turns": [{**tiny.CALL[2], "emotion": "anger"}]}
     args = CeptTrainingArguments(tmp_path, contrastive_weight=0, batch_tokens=0, per_device_train_batch_size=2)
-    data = with_teacher_labels([known, {"id": "raw", "turns": tiny.CALL}], cept_folder, args)
+    data = with_teacher_labels([known, {"id": "raw", "turns": tiny.CALL}], teaching(cept_folder), args)
     trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=data)
     taught = torch.tensor(scores_of(pipeline("conversation-emotion", model=cept_folder)(tiny.CALL, top_k=None)))
     soft = -(taught * model(**processor(tiny.CALL)).logits.flatten()).sum()
@@ -37,18 +43,35 @@ def test_the_loss_is_the_cross_entropy_with_the_teacher_or_the_known_label(backb
     assert data[0] == known and loss.item() == pytest.approx((soft + hard).item() / 6, abs=0.02)
 
 
+def test_a_plain_copy_is_taught_what_the_teacher_read_in_the_original(cept_folder, tmp_path):
+    turns = [{"speaker": "Ann", "text": "You LOST it?!"}, {"speaker": "Bob", "text": "Yes, sorry."}]
+    mix, args = teaching(cept_folder, plain_text_share=1), CeptTrainingArguments(tmp_path)
+    [taught] = with_teacher_labels([{"id": "raw", "turns": turns}], mix, args)
+    original = pipeline("conversation-emotion", model=cept_folder)(turns, top_k=None)
+    assert [turn["text"] for turn in taught["turns"]] == ["you lost it", "yes sorry"]
+    assert [turn["teacher_scores"] for turn in taught["turns"]] == [turn["scores"] for turn in original]
+
+
+def test_conversations_that_the_teacher_finds_calm_are_left_out(cept_folder, tmp_path, monkeypatch):
+    anger, neutral = [0.8, 0.1, 0.1], [0.1, 0.1, 0.8]
+    monkeypatch.setattr(distillation, "_probabilities", lambda *_: np.array([neutral] * 3 + [anger]))
+    raw = [{"id": name, "turns": [{"speaker": "Ann", "text": name}] * 2} for name in ("calm", "heated")]
+    taught = with_teacher_labels(raw, teaching(cept_folder, max_neutral_ratio=1), CeptTrainingArguments(tmp_path))
+    assert [conversation["id"] for conversation in taught] == ["heated"]
+
+
 def test_a_resumed_run_asks_the_teacher_only_about_other_text(cept_folder, tmp_path, monkeypatch):
     args, raw = CeptTrainingArguments(tmp_path, resume=True), tiny.conversations(3, labelled=False)
-    first = with_teacher_labels(raw, cept_folder, args)
+    first = with_teacher_labels(raw, teaching(cept_folder), args)
     monkeypatch.setattr(distillation, "ConversationEmotionPipeline", None)
-    assert with_teacher_labels(raw, cept_folder, args) == first
+    assert with_teacher_labels(raw, teaching(cept_folder), args) == first
     with pytest.raises(AttributeError):
-        with_teacher_labels(raw[1:], cept_folder, args)
+        with_teacher_labels(raw[1:], teaching(cept_folder), args)
 
 
 def test_a_student_with_no_head_is_stored_whole_in_half_precision(command, headless, files, cept_folder, tmp_path):
-    teaching = ["--teacher", cept_folder, "--teacher-corpora", "raw.jsonl=1", "--lora-rank", 0, "--half-weights"]
-    done = command("cept", "train", "--model", headless, *files, *teaching)
+    flags = ["--teacher", cept_folder, "--teacher-corpora", "raw.jsonl=1", "--lora-rank", 0, "--half-weights"]
+    done = command("cept", "train", "--model", headless, *files, *flags)
     assert done.status == 0, done.err
     assert {weight.dtype for weight in load_file(tmp_path / "student/model.safetensors").values()} == {torch.float16}
     loads = [pipeline("conversation-emotion", model="student", dtype="float32") for _ in range(2)]
