@@ -12,6 +12,8 @@ def test_each_recipe_runs_for_a_few_steps_on_a_tiny_model(command, backbone, tmp
     program, kind = ("efr", "llama") if recipe.stem.startswith("efr") else ("cept", "roberta")
     flags = ["--model", backbone(kind), "--max-steps", 2, "--sample", 3, "--output-dir", "run"]
     (tmp_path / "examples").symlink_to(tiny.ROOT / "examples")
+    if "\nteacher:" in recipe.read_text():
+        flags += ["--teacher", "small"]
     if "iemocap" in recipe.stem:
         (tmp_path / "iemocap").mkdir()
         dialogue = [{**turn, "label": label} for turn, label in zip(tiny.CALL, ["neu", "exc", None, "fru"])]
