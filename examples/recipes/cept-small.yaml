@@ -7,7 +7,7 @@ attention_dropout: 0.0
 
 corpora: {real: 1, written: 1, meld: 0.5, goemotions: 0.35}
 validation_corpora: [real, written, meld]
-teacher: large
+teacher: large  # for the shipped weights, runs/cept-large-finish
 teacher_corpora: {real-unlabelled: 1}
 max_neutral_ratio: 8
 plain_text_share: 0.1
