@@ -60,7 +60,7 @@ def validation_scores(model):
 
 
 @needs_corpora
-@pytest.mark.parametrize(("hide_bf16", "tolerance"), [(False, 0.08), (True, 0.15)])
+@pytest.mark.parametrize(("hide_bf16", "tolerance"), [(False, 0.08), (True, 0.12)])
 def test_the_default_precision_keeps_to_float32(request, hide_bf16, tolerance):
     if hide_bf16:
         request.getfixturevalue("int8_processor")
