@@ -101,4 +101,4 @@ def test_the_unlabelled_text_has_nothing_of_the_validation_and_test_splits():
         return {conversation["id"].split(":")[0] for conversation in load_split(name, split)}
 
     unlabelled = sources("real-unlabelled", "train")
-    assert len(unlabelled) > 500 and not unlabelled & (sources("real", "validation") | sources("real", "test"))
+    assert len(unlabelled) == 811 and not unlabelled & (sources("real", "validation") | sources("real", "test"))
