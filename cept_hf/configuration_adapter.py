@@ -7,7 +7,7 @@ from transformers import PreTrainedConfig
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Transformers keeps any argument that it does not know as a setting, and saves it: a token too. These are its own.
 _TRANSFORMERS_SETTINGS = set(

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from .wording import model_text, says_something
 
@@ -18,6 +18,7 @@ _EXAMPLE = '[{"speaker": "Ann", "text": "Hello"}, ...]'
 class Conversation(TypedDict):
     id: Any
     turns: list[Turn]
+    outcome: NotRequired[str]  # as it is known, for scoring
 
 
 class InputError(ValueError):

@@ -1,7 +1,7 @@
-"""Linear layers in 8-bit integers, for processors that multiply those natively but have no bfloat16."""
+"""Linear layers in 8-bit integers, for processors that have no bfloat16."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -9,14 +9,41 @@ from torch import nn
 
 
 def has_native_int8(device: torch.device) -> bool:
-    """Without VNNI, sums of 8-bit products overflow."""
+    """Whether the processor sums products of two full bytes without overflow, which takes VNNI."""
     features = torch.cpu.get_capabilities()
-    has_vnni = features.get("avx512_vnni") or features.get("avx_vnni")
-    return device.type == "cpu" and bool(has_vnni) and torch.backends.mkldnn.is_available()
+    return has_int8(device) and bool(features.get("avx512_vnni") or features.get("avx_vnni"))
+
+
+def has_int8(device: torch.device) -> bool:
+    return (
+        device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2")) and torch.backends.mkldnn.is_available()
+    )
+
+
+class _IntegerMatrix:
+    """A matrix in integers, with a scale for each row."""
+
+    def __init__(self, matrix: torch.Tensor) -> None:
+        top = 127 if has_native_int8(matrix.device) else 63  # with 7 bits, AVX2's 16-bit sums cannot overflow
+        self.scales = _largest(matrix, 1)[:, 0] / top
+        rounded = (matrix / self.scales[:, None]).round_()
+        self.integers = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8).contiguous(), None)
+        self.zero_points = torch.zeros(len(matrix), dtype=torch.long)
+        self.row_sums = rounded.sum(1) * self.scales
+
+    def times(self, vectors: torch.Tensor) -> torch.Tensor:
+        """`vectors @ matrix.T`. Each vector has its own scale: a shared one would leak later turns into live mode."""
+        lowest = vectors.amin(-1, keepdim=True)
+        steps = (vectors.amax(-1, keepdim=True) - lowest).clamp(min=1e-20) / 255
+        integers = torch.addcdiv(0.5 - lowest / steps, vectors, steps).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            integers, 1.0, 0, self.integers, self.scales, self.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return product.mul_(steps).addcmul_(lowest, self.row_sums)
 
 
 class Int8Linear(nn.Linear):
-    """Each token has its own scale: one shared by a tensor would leak later turns into live mode.
+    """A frozen linear layer that multiplies in integers, and passes gradients on to its input.
 
     A few input features are far larger than the rest, and would take all the precision. So each is centred and evened
     out by what `sample` shows of it, and the weights make up for that (SmoothQuant, Xiao et al., 2023). The layer's
@@ -31,39 +58,44 @@ class Int8Linear(nn.Linear):
         spread = (sample - centre).abs().amax(0)
         self.evening = (_largest(weight, 0)[0] / spread.clamp(min=0.1 * spread.mean())).sqrt()
         self.shift = -centre * self.evening
-        self.shifted_bias = torch.addmv(layer.bias.detach(), weight, centre)
+        self.shifted_bias = weight @ centre if layer.bias is None else weight @ centre + layer.bias.detach()
 
     @functools.cached_property
-    def packed(self) -> tuple[torch.Tensor, ...]:
-        """The integer weights, their scales and zero points, and each row's sum."""
-        weight = self.weight.detach() / self.evening
-        scales = _largest(weight, 1)[:, 0] / 127
-        weight.div_(scales[:, None]).round_()
-        integers = torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
-        return integers, scales, torch.zeros(self.out_features, dtype=torch.long), weight.sum(1) * scales
+    def matrix(self) -> _IntegerMatrix:
+        return _IntegerMatrix(self.weight.detach() / self.evening)
+
+    @functools.cached_property
+    def transposed(self) -> _IntegerMatrix:
+        return _IntegerMatrix(self.weight.detach().T)
 
     def __getstate__(self) -> dict[str, Any]:  # packed weights can be neither copied nor pickled
-        return {name: value for name, value in super().__getstate__().items() if name != "packed"}
+        return {name: value for name, value in super().__getstate__().items() if not isinstance(value, _IntegerMatrix)}
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        *weights, row_sums = self.packed
-        evened = torch.addcmul(self.shift, input, self.evening)
-        lowest = evened.amin(-1, keepdim=True)
-        steps = (evened.amax(-1, keepdim=True) - lowest).clamp(min=1e-8) / 255
-        integers = torch.addcdiv(0.5 - lowest / steps, evened, steps).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return torch.addcmul(self.shifted_bias, product, steps).addcmul_(lowest, row_sums)
+        return _Int8Product.apply(input, self)
+
+
+class _Int8Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, input: torch.Tensor, layer: Int8Linear) -> torch.Tensor:
+        ctx.layer = layer
+        return layer.matrix.times(torch.addcmul(layer.shift, input, layer.evening)).add_(layer.shifted_bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return ctx.layer.transposed.times(gradients[0]), None
 
 
 def _largest(values: torch.Tensor, dim: int) -> torch.Tensor:
     return values.abs().amax(dim, keepdim=True).clamp(min=1e-8)
 
 
-def use_int8(module: nn.Module, run_sample: Callable[[], Any]) -> None:
-    """Replace the linear layers of `module`, each fitted to its input during `run_sample`."""
-    layers = {name: layer for name, layer in module.named_modules() if type(layer) is nn.Linear}
+def linear_layers(module: nn.Module) -> dict[str, nn.Linear]:
+    return {name: layer for name, layer in module.named_modules() if type(layer) is nn.Linear}
+
+
+def use_int8(module: nn.Module, layers: Mapping[str, nn.Linear], run_sample: Callable[[], Any]) -> None:
+    """Replace these `layers` of `module`, each fitted to its input during `run_sample`."""
     inputs: dict[nn.Module, tuple[torch.Tensor]] = {}
     hooks = [layer.register_forward_pre_hook(inputs.__setitem__) for layer in layers.values()]
     run_sample()

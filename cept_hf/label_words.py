@@ -19,6 +19,35 @@ LABEL_WORDS = {
     "neutral": ["neutral", "no_emotion"],
 }
 
+EMOTION = "emotion"  # the first label set's name, beside those of the further sets
+NO_ANSWER = "none"  # a further set's label that records give as null
+
+# The further sets that training looks for in its data, and the words of their usual labels.
+FURTHER_WORDS = {
+    "reason": {
+        "waiting": ["delay", "waiting", "late"],
+        "fault": ["broken", "bugs", "quality"],
+        "mistake": ["lost", "missing", "mistake"],
+        "money": ["price", "billing", "money"],
+        "refusal": ["denied", "unavailable", "policy"],
+        "unhelpful": ["misunderstood", "support", "ignored"],
+        "conduct": ["rude", "attitude", "lying"],
+        "effort": ["complexity", "confusing", "difficult"],
+        "safety": ["security", "danger", "fraud"],
+        "dispute": ["disagreement", "argument"],
+        "personal": ["personal", "life", "family"],
+        "other": ["other", "unknown"],
+    },
+    "signal": {
+        "legal": ["lawsuit", "lawyer", "court"],
+        "leaving": ["leaving", "quitting", "goodbye"],
+        "escalation": ["manager", "complaint", "supervisor"],
+        "resolved": ["solved", "fixed", "resolved"],
+        NO_ANSWER: ["none", "nothing"],
+    },
+}
+UNPLEASANT_ONLY = ("reason",)
+
 _OTHER_NAMES = {
     "anger": ["angry", "ang", "mad"],
     "disgust": ["disgusted"],
@@ -63,3 +92,11 @@ def words_for(labels: Collection[str], given: Mapping[str, Sequence[str]] | None
         label: list(chosen.get(label) or LABEL_WORDS.get(label_key(label)) or [label.replace("_", " ")])
         for label in sorted(labels)
     }
+
+
+def further_words_for(
+    set_name: str, labels: Collection[str], given: Mapping[str, Sequence[str]] | None = None
+) -> dict[str, list[str]]:
+    """As `words_for`, for the labels of a further set."""
+    known = {**FURTHER_WORDS.get(set_name, {}), **(given or {})}
+    return {label: list(known.get(label) or [label.replace("_", " ")]) for label in sorted(labels)}

@@ -1,6 +1,7 @@
 """CEPT: a masked language model whose words at the mask name the emotion."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,15 +10,22 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel, i
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from .base_models import describe_base, download_options, load_base
-from .configuration_cept import CeptConfig
+from .configuration_cept import CeptConfig, LabelSet
 from .conversation import InputError
-from .label_words import BASIC_EMOTIONS, words_for
+from .label_words import BASIC_EMOTIONS, EMOTION, UNPLEASANT_ONLY, further_words_for, words_for
 from .live_mask import live_mask
 from .modeling_adapter import AdapterModel, Usage
 from .output_rows import OutputRows
 from .processing_cept import CeptProcessor
 
 IGNORED = -100
+
+
+@dataclass
+class CeptOutput(TokenClassifierOutput):
+    """`logits` are the emotions' log-probabilities; `further_logits` those of each further set, side by side."""
+
+    further_logits: torch.Tensor | None = None
 
 
 class CeptForConversationEmotion(AdapterModel):
@@ -42,6 +50,7 @@ class CeptForConversationEmotion(AdapterModel):
         width = self.get_input_embeddings().embedding_dim
         self.soft_words = nn.Parameter(torch.zeros(config.num_soft_words, width))
         self.class_bias = nn.Parameter(torch.zeros(len(config.labels)))
+        self._set_further_bias([0.0 for labels in config.further_labels.values() for _ in labels])
         self.post_init()
         self._select_label_rows()
 
@@ -49,13 +58,21 @@ class CeptForConversationEmotion(AdapterModel):
         if module is self:
             initialization.normal_(self.soft_words, std=0.02)
             initialization.zeros_(self.class_bias)
+            if self.further_bias is not None:
+                initialization.zeros_(self.further_bias)
+
+    def _set_further_bias(self, values: Sequence[float]) -> None:
+        self.further_bias = nn.Parameter(self.class_bias.new_tensor(values)) if values else None
 
     def _select_label_rows(self) -> None:
-        word_ids = self.config.label_word_ids or {}
-        words = [ids for label in self.config.labels for ids in word_ids[label]]
+        further_sets = self.config.further_sets or {}
+        by_label = [(self.config.label_word_ids or {})[label] for label in self.config.labels]
+        for name, labels in self.config.further_labels.items():
+            by_label += [further_sets[name]["word_ids"][label] for label in labels]
+        words = [ids for label_words in by_label for ids in label_words]
         pieces = words if self.config.word_pieces == "mean" else [ids[:1] for ids in words]
         self.backbone.set_output_embeddings(OutputRows(self.backbone.get_output_embeddings(), pieces))
-        self._words_per_label = [len(word_ids[label]) for label in self.config.labels]
+        self._words_per_label = [len(label_words) for label_words in by_label]
 
     @classmethod
     def from_backbone(
@@ -119,6 +136,48 @@ class CeptForConversationEmotion(AdapterModel):
         self.class_bias = nn.Parameter(self.class_bias.new_tensor([biases.get(x, 0.0) for x in self.config.labels]))
         self._select_label_rows()
 
+    def set_further_labels(
+        self,
+        sets: Mapping[str, Collection[str]],
+        processor: CeptProcessor,
+        label_words: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """Add further label sets, or change their labels. Other sets stay, and a label keeps its words and its bias.
+
+        Args:
+            sets: each set's labels, by its name. A label called `none` is null in records.
+            label_words: the words of any of these labels; by default ours, else the label's name.
+
+        Example:
+            >>> model.set_further_labels({"reason": ["delivery", "app", "other"]}, processor)
+        """
+        biases = dict(zip(self._further_pairs(), [] if self.further_bias is None else self.further_bias.tolist()))
+        further_sets = dict(self.config.further_sets or {})
+        for name, labels in sets.items():
+            if len(labels) < 2:
+                raise InputError(f"{name} needs at least two labels, but has only {', '.join(labels) or 'none'}.")
+            kept = further_sets[name]["words"] if name in further_sets else {}
+            words = further_words_for(name, labels, {**kept, **(label_words or {})})
+            word_ids = _tokenize_words(words, processor)
+            further_sets[name] = LabelSet(
+                words=words, word_ids=word_ids, temperature=1.0, unpleasant_only=name in UNPLEASANT_ONLY
+            )
+        self.config.further_sets = further_sets or None
+        self._set_further_bias([biases.get(pair, 0.0) for pair in self._further_pairs()])
+        self._select_label_rows()
+
+    def _further_pairs(self) -> list[tuple[str, str]]:
+        return [(name, label) for name, labels in self.config.further_labels.items() for label in labels]
+
+    @torch.no_grad()
+    def shift_bias(self, set_name: str, shift: Any) -> None:
+        """Add `shift`, a number for each label, to the logits of `emotion` or of a further set."""
+        if self.further_bias is None or set_name == EMOTION:
+            bias = self.class_bias.data
+        else:
+            bias = self.further_bias.data[self.config.further_columns[set_name]]
+        bias += bias.new_tensor(shift) * self.config.temperature_of(set_name)
+
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -127,8 +186,13 @@ class CeptForConversationEmotion(AdapterModel):
         mask_positions: torch.Tensor,
         turn_ids: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
-    ) -> TokenClassifierOutput:
-        """Return log-probabilities `[batch, masks, labels]` as `logits`. With `turn_ids`, no turn sees a later one."""
+        further_targets: torch.Tensor | None = None,
+    ) -> CeptOutput:
+        """Return log-probabilities `[batch, masks, labels]`. With `turn_ids`, no turn sees a later one.
+
+        `further_targets` has the shape of `further_logits`: the wanted probabilities, and zeros where a set's label
+        is unknown.
+        """
         embeddings = self.get_input_embeddings()(input_ids)
         if self.config.num_soft_words:
             soft = self.soft_words[(soft_ids - 1).clamp(min=0)].to(embeddings.dtype)
@@ -140,9 +204,24 @@ class CeptForConversationEmotion(AdapterModel):
         word_logits = word_logits.take_along_dim(mask_positions[..., None], dim=1)
         # Equation 3: a class's probability is the sum of its words'.
         class_logits = torch.stack([words.logsumexp(-1) for words in word_logits.split(self._words_per_label, -1)], -1)
-        logits: Any = ((class_logits + self.class_bias) / self.config.calibration_temperature).log_softmax(-1)
+        emotions, further = class_logits.tensor_split([len(self.class_bias)], -1)
+        logits: Any = ((emotions + self.class_bias) / self.config.calibration_temperature).log_softmax(-1)
+        further_logits = None if self.further_bias is None else self._per_set(further + self.further_bias)
         loss: Any = None if labels is None else generation_loss(logits.flatten(0, 1), labels.flatten())
-        return TokenClassifierOutput(loss=loss, logits=logits)
+        if labels is not None and further_logits is not None and further_targets is not None:
+            loss = loss + further_loss(further_logits, further_targets, labels)
+        return CeptOutput(loss=loss, logits=logits, further_logits=further_logits)
+
+    def _per_set(self, logits: torch.Tensor) -> torch.Tensor:
+        columns = self.config.further_columns
+        scaled = [logits[..., columns[name]] / self.config.temperature_of(name) for name in columns]
+        return torch.cat([part.log_softmax(-1) for part in scaled], -1)
+
+
+def further_loss(log_probabilities: torch.Tensor, targets: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """The further sets' cross-entropies, summed, for each turn that has any label. So every known label weighs alike."""
+    labelled = (labels != IGNORED) | targets.any(-1)
+    return -(targets * log_probabilities).sum() / labelled.sum().clamp(min=1)
 
 
 def generation_loss(log_probabilities: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

@@ -11,7 +11,7 @@ import torch
 from .batching import batches_by_length
 from .conversation import Turn, has_words, is_record, turn_record
 from .excerpts import Excerpt, checked_last, excerpts_for, last_indices
-from .int8 import has_native_int8, use_int8
+from .int8 import has_native_int8, linear_layers, use_int8
 from .label_words import label_key
 from .language import is_english, names_english
 from .layouts import Prompt
@@ -96,7 +96,8 @@ class ConversationEmotionPipeline(ConversationPipeline):
         # Agreement with float32 is measured for RoBERTa alone.
         is_roberta = self.model.backbone.config.model_type == "roberta"
         if left_in_float32 and is_roberta and self.model.has_plain_weights and has_native_int8(self.device):
-            use_int8(self.model.backbone.base_model, lambda: self(_SAMPLE, language="en", last=None))
+            body = self.model.backbone.base_model
+            use_int8(body, linear_layers(body), lambda: self(_SAMPLE, language="en", last=None))
 
     @property
     def config(self) -> Any:

@@ -10,9 +10,14 @@ from safetensors.torch import load_file
 from transformers import AutoModel, pipeline
 
 FORMAT_1 = tiny.ROOT / "tests/fixtures/format-1"
-EMOTIONS, FLIPS = read_lines(FORMAT_1 / "results.jsonl")
-# Format 2's fixture is format 1's, loaded and saved. So it has the same base models, and the same scores.
-every_format = pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_1.with_name("format-2")], ids=lambda path: path.name)
+# `format-2` is format 1's fixture, loaded and saved. `format-2-defaults` was made anew by 53a1636: the inline layout,
+# and a processor that names emoji. All stand on format 1's base models.
+RESULTS = {"format-1": "format-1", "format-2": "format-1", "format-2-defaults": "format-2-defaults"}
+every_format = pytest.mark.parametrize("folder", [FORMAT_1.with_name(name) for name in RESULTS], ids=list(RESULTS))
+
+
+def stored_results(folder):
+    return read_lines(folder.with_name(RESULTS[folder.name]) / "results.jsonl")
 
 
 @pytest.fixture
@@ -26,14 +31,16 @@ def as_input(record):
 
 @every_format
 def test_an_emotion_checkpoint_gives_its_stored_scores(beside_the_base_models, folder):
-    records = pipeline("conversation-emotion", model=folder / "cept", dtype="float32")(as_input(EMOTIONS), top_k=None)
-    assert scores_of(records) == pytest.approx(scores_of(EMOTIONS["turns"]), abs=1e-4)
+    stored, _ = stored_results(folder)
+    records = pipeline("conversation-emotion", model=folder / "cept", dtype="float32")(as_input(stored), top_k=None)
+    assert scores_of(records) == pytest.approx(scores_of(stored["turns"]), abs=1e-4)
 
 
 @every_format
 def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models, folder):
-    expected = json.loads(json.dumps(FLIPS["flips"]), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
-    assert pipeline("emotion-flip", model=folder / "efr", dtype="float32")(as_input(FLIPS)) == expected
+    _, stored = stored_results(folder)
+    expected = json.loads(json.dumps(stored["flips"]), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
+    assert pipeline("emotion-flip", model=folder / "efr", dtype="float32")(as_input(stored)) == expected
 
 
 def test_trainer_can_resume_from_weights_of_format_1(beside_the_base_models):
@@ -43,16 +50,17 @@ def test_trainer_can_resume_from_weights_of_format_1(beside_the_base_models):
     torch.testing.assert_close(model.state_dict(), expected)
 
 
-def test_a_result_file_opens_whole(command):
-    printed = command("efr", "report", FORMAT_1 / "results.jsonl").out
-    assert [json.loads(line) for line in printed.splitlines()] == [EMOTIONS, FLIPS]
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_1.with_name("format-2-defaults")], ids=lambda path: path.name)
+def test_a_result_file_opens_whole(command, folder):
+    printed = command("efr", "report", folder / "results.jsonl").out
+    assert [json.loads(line) for line in printed.splitlines()] == stored_results(folder)
 
 
 @pytest.mark.parametrize("name", ["cept", "efr"])
 def test_loading_and_saving_converts_format_1_without_loss(beside_the_base_models, tmp_path, name):
     model = AutoModel.from_pretrained(name)
     model.save_pretrained(tmp_path / "full")
-    assert json.loads((tmp_path / "full/config.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "full/config.json").read_text())["format_version"] == 3
     torch.testing.assert_close(
         AutoModel.from_pretrained(tmp_path / "full").state_dict(), model.state_dict(), atol=0, rtol=0
     )

@@ -22,9 +22,12 @@ CORPORA = {
     "meld": meld.load,
     "real": labelled.load_real,
     "real-unlabelled": labelled.load_real_unlabelled,
+    "real-without-tweets": labelled.load_real_without_tweets,
+    "threads": labelled.load_threads,
+    "tweets": labelled.load_tweets,
     "written": labelled.load_written,
 }
-_MOSTLY_NEUTRAL = ("dailydialog", "languages", "real", "written")
+_MOSTLY_NEUTRAL = ("dailydialog", "languages", "real", "real-without-tweets", "threads", "tweets", "written")
 
 
 def load_split(name: str, split: str, data_dir: str | Path | None = None) -> list[Conversation]:

@@ -1,4 +1,4 @@
-"""Our own corpora, model-labelled with emotions and triggers. `written` and `languages` are model-written too."""
+"""Our own corpora, model-labelled throughout. `written` and `languages` are model-written too."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ from typing import Any
 
 from ..conversation import Conversation, InputError
 from .real_sources import Line, RealSources
+from .twitter import support_tweets
 
 _FOLDER = Path(__file__).with_name("data")
 
@@ -21,22 +22,41 @@ def load_languages(split: str, data_dir: str | Path | None) -> list[Conversation
 
 
 def load_real(split: str, data_dir: str | Path | None) -> list[Conversation]:
-    """Our labels, joined to the text of the public sources. A turn that the labels don't list is neutral."""
+    return load_real_without_tweets(split, data_dir) + load_tweets(split, data_dir)
+
+
+def load_real_without_tweets(split: str, data_dir: str | Path | None) -> list[Conversation]:
     sources = RealSources(data_dir)
-    conversations: list[Conversation] = []
-    for labels in _records("real", split):
-        lines = sources.lines(labels["id"])
-        if text_digest(lines) != labels["digest"]:
-            raise InputError(
-                f"the source of {labels['id']} does not have the text that was labelled. Replace it with the "
-                "published file, or leave out --data-dir and CEPT_DATA_DIR to download it."
-            )
-        turns = [
-            {"speaker": speaker, "text": text, "emotion": "neutral", **labels["turns"].get(str(index), {})}
-            for index, (speaker, text) in enumerate(lines)
-        ]
-        conversations.append({"id": labels["id"], "turns": turns})
-    return conversations
+    return [_joined(labels, sources.lines(labels["id"])) for labels in _records("real", split)]
+
+
+def load_tweets(split: str, data_dir: str | Path | None) -> list[Conversation]:
+    sources = RealSources(data_dir)
+    return [_joined(labels, sources.lines(labels["id"])) for labels in _records("tweets", split)]
+
+
+def load_threads(split: str, data_dir: str | Path | None) -> list[Conversation]:
+    """Real support threads, for measuring alone: there is no training split."""
+    records = [] if split == "train" else _records("threads", split)
+    tweets = support_tweets({tweet_id for labels in records for tweet_id in labels["tweet_ids"]}, data_dir)
+    return [_joined(labels, [tweets[tweet_id] for tweet_id in labels["tweet_ids"]]) for labels in records]
+
+
+def _joined(labels: dict[str, Any], lines: Sequence[Line]) -> Conversation:
+    """Our labels on the text of a public source. A turn that they don't list is neutral."""
+    if text_digest(lines) != labels["digest"]:
+        raise InputError(
+            f"the source of {labels['id']} does not have the text that was labelled. Replace it with the "
+            "published file, or leave out --data-dir and CEPT_DATA_DIR to download it."
+        )
+    turns = [
+        {"speaker": speaker, "text": text, "emotion": "neutral", **labels["turns"].get(str(index), {})}
+        for index, (speaker, text) in enumerate(lines)
+    ]
+    conversation: Conversation = {"id": labels["id"], "turns": turns}
+    if "outcome" in labels:
+        conversation["outcome"] = labels["outcome"]
+    return conversation
 
 
 def load_real_unlabelled(split: str, data_dir: str | Path | None) -> list[Conversation]:

@@ -1,4 +1,4 @@
-"""The five public sources of the corpus `real`. A conversation's id says where its text stands."""
+"""The six public sources of the corpus `real`. A conversation's id says where its text stands."""
 
 import functools
 import json
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .sources import Source
+from .twitter import anonymised
 
 Line = tuple[str, str]  # speaker and text
 
@@ -16,6 +17,9 @@ DBDC3 = Source("dbdc3", "dbd-challenge/dbdc3", "c0927f91fc59dedfcf3d4986502d65a9
 CASINO = Source("casino", "kushalchawla/CaSiNo", "2f6ed4a6a55110152a7699fbaa8150d6036314be", "data/split")
 QMSUM = Source("qmsum", "Yale-LILY/QMSum", "83d7768c1f2b4dfeb091385d3dc7e239b8e5bb7e", "data")
 IRC = Source("irc", "jkkummerfeld/irc-disentanglement", "82ed04f9627a45d0d6f2ec3c8683c88eb408a0d5", "data/train")
+TWEETS = Source(
+    "tweets", "IBM/twitter-customer-care-document-prediction", "453470eea55a1777f798053a6ac6302a9bf80f9a", "."
+)
 
 _STAR_SPEAKERS = {"User": "User", "Wizard": "Assistant"}
 _DEAL_BUTTONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
@@ -28,6 +32,7 @@ class RealSources:
     def __init__(self, data_dir: str | Path | None) -> None:
         self.data_dir = data_dir
         self._irc_log = functools.cache(self._read_irc_log)  # a log has many passages
+        self._tweet_sessions = functools.cache(self._read_tweet_sessions)
 
     def lines(self, conversation_id: str) -> list[Line]:
         source, place = conversation_id.split("/", 1)
@@ -72,6 +77,15 @@ class RealSources:
         entries = meeting["meeting_transcripts"][int(start) :][:_MEETING_ENTRIES]
         lines = [(entry["speaker"], re.sub(r"\{\w+\}", "", entry["content"])) for entry in entries]
         return [(speaker, re.sub(r" ([.,?!])", r"\1", text)) for speaker, text in lines if re.search(r"\w", text)]
+
+    def _tweets(self, place: str) -> list[Line]:
+        split, session = place.split("/")
+        messages = self._tweet_sessions(split)[session]
+        return [("Customer" if "client" in tweet else "Agent", anonymised(tweet["message"])) for tweet in messages]
+
+    def _read_tweet_sessions(self, split: str) -> dict[str, list[dict[str, str]]]:
+        sessions = json.loads(TWEETS.file(f"{split}.json", self.data_dir).read_bytes())
+        return {session["dialogHeader"]["sessionID"]: session["dialogContent"] for session in sessions}
 
     def _irc(self, place: str) -> list[Line]:
         name, span = place.split(":")

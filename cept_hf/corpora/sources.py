@@ -5,7 +5,7 @@ import os
 import urllib.parse
 import urllib.request
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from huggingface_hub import cached_assets_path
 
@@ -33,7 +33,7 @@ class Source:
         return path
 
     def url(self, name: str) -> str:
-        return f"{self.host}/{self.repository}/{self.commit}/{urllib.parse.quote(f'{self.path}/{name}')}"
+        return f"{self.host}/{self.repository}/{self.commit}/{urllib.parse.quote(PurePosixPath(self.path, name).as_posix())}"
 
     def _download(self, name: str, path: Path) -> None:
         advice = "Or keep the corpora in a folder, and name it with --data-dir or CEPT_DATA_DIR."

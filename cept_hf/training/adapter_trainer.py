@@ -1,7 +1,9 @@
 """What the trainers of both halves share."""
 
 import contextlib
+import itertools
 import json
+import random
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,8 +16,9 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from ..batching import batches_by_length
+from ..int8 import has_int8
 from ..stored_weights import ADAPTER_FOLDER, Weights
-from .lean import lean_training
+from .lean import int8_training, lean_training
 from .model_card import model_card, save_card
 from .streams import MappedStream
 
@@ -27,6 +30,12 @@ class AdapterTrainingArguments(TrainingArguments):
     batch_tokens: int | None = field(
         default=None,
         metadata={"help": "Batch prompts of like length up to this many tokens. 0: use the batch size instead."},
+    )
+    int8_base: bool = field(
+        default=False,
+        metadata={
+            "help": "On an x86 CPU without bf16, multiply by the weights under LoRA in integers, which is faster."
+        },
     )
     resume: bool = field(default=False, metadata={"help": "Continue the run in output_dir, if there is one."})
     half_weights: bool = field(default=False, metadata={"help": "Store the weights in float16: half the size."})
@@ -78,7 +87,15 @@ class AdapterTrainer(Trainer):
         # Evaluation marks the bare model as prepared. It would then get no wrapper that shares gradients.
         if self.model_wrapped is model and vars(model).pop("_is_accelerate_prepared", False):
             self.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
-        cast(contextlib.ExitStack, self._while_training).enter_context(lean_training(model, self.args))
+        speed_ups = cast(contextlib.ExitStack, self._while_training)
+        speed_ups.enter_context(lean_training(model, self.args))
+        if self.args.int8_base and has_int8(self.args.device) and not self.args.bf16 and model.has_plain_weights:
+            speed_ups.enter_context(int8_training(model, lambda: self._run_first_rows(model)))
+
+    @torch.no_grad()
+    def _run_first_rows(self, model: Any) -> None:
+        rows: Any = self.train_dataset
+        self.compute_loss(model.eval(), self.data_collator(list(itertools.islice(rows, 4))))
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         if not self.args.batch_tokens:
@@ -90,6 +107,7 @@ class AdapterTrainer(Trainer):
         return self.accelerator.prepare(loader)
 
     def _batches(self, rows: list[Any]) -> list[list[Any]]:
+        rows = random.Random(self.args.seed).sample(rows, len(rows))  # else a batch would hold one corpus alone
         groups = batches_by_length([len(row["input_ids"]) for row in rows], self.args.batch_tokens or 0)
         return [[rows[index] for index in group] for group in groups]
 

@@ -11,7 +11,10 @@ from ..modeling_cept import IGNORED
 def labelled_rows(prediction: Any) -> tuple[Array, Array]:
     """From a trainer's predictions, the log-probabilities and label ids of the labelled turns."""
     known = prediction.label_ids != IGNORED
-    return prediction.predictions[known], prediction.label_ids[known]
+    with_further_sets = isinstance(prediction.predictions, tuple)
+    return (prediction.predictions[0] if with_further_sets else prediction.predictions)[known], prediction.label_ids[
+        known
+    ]
 
 
 def softmax(logits: Array) -> Array:

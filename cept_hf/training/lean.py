@@ -1,11 +1,13 @@
-"""Speed-ups of training that leave the arithmetic as it is."""
+"""Speed-ups of training, which are undone when it ends."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from peft.helpers import disable_input_dtype_casting
+
+from ..int8 import linear_layers, use_int8
 
 
 @contextlib.contextmanager
@@ -29,3 +31,15 @@ def lean_training(model: Any, args: Any) -> Iterator[None]:
         model.backbone.set_attn_implementation(attention)
         for weight, original in originals:
             weight.data = original.to(weight.device)
+
+
+@contextlib.contextmanager
+def int8_training(model: Any, run_sample: Callable[[], Any]) -> Iterator[None]:
+    """Multiply by the frozen weights under the adapter in integers, forwards and backwards."""
+    frozen = {name: layer for name, layer in linear_layers(model).items() if name.endswith(".base_layer")}
+    use_int8(model, frozen, run_sample)
+    try:
+        yield
+    finally:
+        for name, layer in frozen.items():
+            model.set_submodule(name, layer)

@@ -6,8 +6,9 @@ from typing import Any
 
 from ..conversation import Conversation, InputError, without_labels
 from ..corpora import load_split
-from ..label_words import label_key
+from ..label_words import FURTHER_WORDS, label_key
 from .augmentation import with_plain_text
+from .collator import further_label
 from .data import DataArguments, load_named, load_sources, parse_weights, spread_sample, weighted
 from .distillation import taught_by, teacher_labels
 
@@ -28,6 +29,7 @@ class MixArguments:
     fit_neutral_bias: bool = field(
         default=False, metadata={"help": "After training, shift neutral's bias to where validation scores are best."}
     )
+    further_sets: bool = field(default=True, metadata={"help": "Also learn the data's reason and signal columns."})
     teacher: str | None = field(default=None, metadata={"help": "The emotion model that labels teacher_corpora."})
     teacher_corpora: list[str] | None = field(
         default=None,
@@ -101,3 +103,10 @@ def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
     if len(labels) < 2:
         raise InputError(f"training needs at least two labels, but the data has only {labels[0]!r}.")
     return labels
+
+
+def further_labels_in(conversations: Sequence[Conversation]) -> dict[str, list[str]]:
+    """The labels of each further set that these conversations have any of."""
+    turns = [turn for conversation in conversations for turn in conversation["turns"]]
+    labels = {name: {label for turn in turns if (label := further_label(turn, name))} for name in FURTHER_WORDS}
+    return {name: sorted(found) for name, found in labels.items() if found}

@@ -8,7 +8,7 @@ from transformers import set_seed
 from ..conversation import Conversation
 from ..corpora import usual_metric
 from .data import DataArguments
-from .mix import MixArguments, load_conversations, with_teacher_labels
+from .mix import MixArguments, further_labels_in, load_conversations, with_teacher_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
 from .starting_point import ModelArguments, load_model
@@ -41,8 +41,10 @@ def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args:
     training, validation, labels = load_conversations(data, mix, args.seed)
     set_seed(args.seed)
     model, processor = load_model(options, labels)
-    settle_defaults(args, model, training, data)
     held_out = [conversation for own in validation.values() for conversation in own]
+    if mix.further_sets:
+        model.set_further_labels(further_labels_in(training + held_out), processor)
+    settle_defaults(args, model, training, data)
     with training_run(args, model, training_data=training, validation_data=held_out, model_options=options, mix=mix):
         training = with_teacher_labels(training, mix, args)
         trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)

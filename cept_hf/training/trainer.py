@@ -5,21 +5,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 from torch.utils.data import IterableDataset
 from transformers import EvalPrediction, TrainerCallback, TrainerState
 
 from ..conversation import turns_of
-from ..evaluation.metrics import headline_scores
+from ..evaluation.metrics import Array, headline_scores
+from ..label_words import EMOTION
 from ..live_mask import check_live_family
-from ..modeling_cept import IGNORED, generation_loss
+from ..modeling_cept import IGNORED, further_loss, generation_loss
 from .adapter_trainer import AdapterTrainer, AdapterTrainingArguments
 from .calibration import fit_class_shift, labelled_rows
 from .collator import CeptCollator, encode_conversations
+from .data import spread_sample
 from .losses import contrastive_loss
 from .streams import MappedStream
 
-_STREAMED_ROWS_FOR_BIAS = 1000
+_ROWS_FOR_BIAS = 200
 
 
 @dataclass
@@ -95,6 +98,7 @@ class CeptTrainer(AdapterTrainer):
         if args.live_share > 0 and processing_class.layout == "one_pass":
             check_live_family(model.backbone.config)
         self.labels: list[str] = model.config.labels
+        self.further_labels: dict[str, list[str]] = model.config.further_labels
         self.train_dataset, self.eval_dataset = self._encoded(self.train_dataset), self._encoded(self.eval_dataset)
         self.add_callback(_AtFirstStep(self._fit_class_bias))
 
@@ -104,10 +108,24 @@ class CeptTrainer(AdapterTrainer):
             return
         model: Any = self.model
         rows: Any = self.train_dataset
-        if isinstance(rows, IterableDataset):
-            rows = list(itertools.islice(rows, _STREAMED_ROWS_FOR_BIAS))
-        shift = fit_class_shift(*labelled_rows(self.predict(rows)))
-        model.class_bias += model.class_bias.new_tensor(shift * model.config.calibration_temperature)
+        rows = list(itertools.islice(rows, _ROWS_FOR_BIAS) if isinstance(rows, IterableDataset) else rows)
+        for name, (log_probabilities, references) in self.labelled_scores(spread_sample(rows, _ROWS_FOR_BIAS)).items():
+            model.shift_bias(name, fit_class_shift(log_probabilities, references))
+
+    def labelled_scores(self, data: Any) -> dict[str, tuple[Array, Array]]:
+        """For `emotion` and each further set that `data` has labels of: its turns' log-probabilities and label ids."""
+        model: Any = self.model
+        rows = self._encoded(data)
+        prediction: Any = self.predict(rows, ignore_keys=[])
+        scores = {EMOTION: labelled_rows(prediction)}
+        if "further_targets" in rows[0]:
+            further_logits = prediction.predictions[1]
+            targets = np.concatenate([row["further_targets"] for row in rows])
+            at_masks = np.concatenate([padded[: len(row["labels"])] for padded, row in zip(further_logits, rows)])
+            for name, columns in model.config.further_columns.items():
+                known = targets[:, columns].any(1)
+                scores[name] = (at_masks[known, columns], targets[known, columns].argmax(1))
+        return {name: pair for name, pair in scores.items() if len(pair[1])}
 
     def _encoded(self, data: Any) -> Any:
         data = _repeatable(data)
@@ -117,7 +135,7 @@ class CeptTrainer(AdapterTrainer):
             return MappedStream(data, self._encoded_part)
         if data is None or isinstance(data, str) or (len(data) and "input_ids" in data[0]):
             return data
-        return encode_conversations(data, self.processor, self.labels)
+        return encode_conversations(data, self.processor, self.labels, self.further_labels)
 
     def _encoded_part(self, part: list[Any]) -> Any:
         has_labels = "input_ids" in part[0] or any(turn.get("emotion") for own in part for turn in turns_of(own))
@@ -158,6 +176,8 @@ class CeptTrainer(AdapterTrainer):
             self.args.contrastive_reduction,
         )
         weight = self.args.contrastive_weight
+        if "further_targets" in inputs:
+            generation = generation + further_loss(outputs.further_logits, inputs["further_targets"], inputs["labels"])
         loss = (1 - weight) * generation + weight * contrast
         return (loss, outputs) if return_outputs else loss
 
