@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from cept_hf import CeptProcessor
-from cept_hf.batching import batches_by_length
+from cept_hf.pipelines.batching import batches_by_length
 
 
 def papers_way(backbone: str) -> Callable[[Sequence[Any], int], None]:

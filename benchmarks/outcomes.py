@@ -11,8 +11,8 @@ from transformers import pipeline
 
 import efr_hf
 from cept_hf import load_corpus
-from cept_hf.conversation import without_labels
-from efr_hf.summary import OUTCOMES, judged
+from cept_hf.core.conversation import without_labels
+from efr_hf.outcomes.summary import OUTCOMES, judged
 
 
 def report(name: str, pairs: Sequence[tuple[str, str]]) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from cept_hf.label_words import BASIC_EMOTIONS
+from cept_hf.core.labels import BASIC_EMOTIONS
 from efr_hf import find_flips, render
 
 WORDS = "I you the order refund late thanks sorry never again today what great broken please help".split()

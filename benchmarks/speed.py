@@ -22,11 +22,11 @@ from precision import emotion_pipeline
 from transformers import pipeline
 
 import cept_hf
+from cept_hf.adapters.precision import has_native_bf16
 from cept_hf.cli.scores import print_table
-from cept_hf.conversation import without_labels
+from cept_hf.core.conversation import without_labels
+from cept_hf.core.labels import BASIC_EMOTIONS
 from cept_hf.corpora import load_split
-from cept_hf.label_words import BASIC_EMOTIONS
-from cept_hf.precision import has_native_bf16
 from cept_hf.training.data import spread_sample
 
 DISTILLED, BASE, LARGE = "distilbert/distilroberta-base", "FacebookAI/roberta-base", "FacebookAI/roberta-large"

@@ -7,12 +7,12 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .checkpoints import BY_LANGUAGE, checkpoint
 from .configuration_cept import CeptConfig
-from .conversation import InputError
+from .core.conversation import InputError
+from .core.lazy import lazy_names
 from .exporting import export
-from .lazy import lazy_names
 from .modeling_cept import CeptForConversationEmotion
-from .pipeline_base import ModelRequest
 from .pipeline_cept import ConversationEmotionPipeline
+from .pipelines.base import ModelRequest
 from .processing_cept import CeptProcessor
 from .readers import ReadOptions, read_conversations
 

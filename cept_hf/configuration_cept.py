@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from .configuration_adapter import AdapterConfig
+from .adapters.config import AdapterConfig
 
 
 class LabelSet(TypedDict):

@@ -1,20 +1,19 @@
 """Exporting a CEPT model as a repository that carries its own code."""
 
+import importlib.util
+import inspect
 import json
+import re
 import shutil
+import sys
 from pathlib import Path
 
 from .checkpoints import SHIPPED
-from .conversation import InputError
+from .core.conversation import InputError
 from .modeling_cept import CeptForConversationEmotion
 from .processing_cept import CeptProcessor
 
-# Transformers copies remote code flat, so these modules import nothing but each other.
-_MODULES = (
-    "base_models batching configuration_adapter configuration_cept conversation excerpts input_forms int8 label_words "
-    "language layouts live_mask modeling_adapter modeling_cept output_rows pipeline_base pipeline_cept precision "
-    "processing_cept stored_weights template valence windows wording"
-).split()
+_RELATIVE_IMPORT = re.compile(r"^( *)from (\.+[\w.]+) import", re.MULTILINE)
 _PROCESSOR = {"AutoProcessor": "processing_cept.CeptProcessor"}
 _AUTO_MAP = {
     "AutoConfig": "configuration_cept.CeptConfig",
@@ -47,10 +46,24 @@ def export(
     if Path(name, "README.md").exists():
         shutil.copyfile(Path(name, "README.md"), folder / "README.md")
     if remote_code:
-        for module in _MODULES:
-            shutil.copyfile(Path(__file__).with_name(f"{module}.py"), folder / f"{module}.py")
+        _copy_flat(f"{__package__}.pipeline_cept", folder)
         _add_to_json(folder / "config.json", auto_map=_AUTO_MAP, custom_pipelines=_PIPELINES)
         _add_to_json(folder / "processor_config.json", auto_map=_PROCESSOR)
+
+
+def _copy_flat(module: str, folder: Path) -> str:
+    """Copy a module, and all that it imports, side by side: remote code has no packages. Return its flat name."""
+    flat_name = module.partition(".")[2].replace(".", "_")
+    path = folder / f"{flat_name}.py"
+
+    def flattened(line: re.Match[str]) -> str:
+        imported = importlib.util.resolve_name(line[2], module.rpartition(".")[0])
+        return f"{line[1]}from .{_copy_flat(imported, folder)} import"
+
+    if not path.exists():
+        path.touch()
+        path.write_text(_RELATIVE_IMPORT.sub(flattened, inspect.getsource(sys.modules[module])), encoding="utf-8")
+    return flat_name
 
 
 def new_folder(name: str | Path) -> Path:

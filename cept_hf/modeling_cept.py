@@ -9,16 +9,14 @@ from torch import nn
 from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel, initialization
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from .base_models import describe_base, download_options, load_base
+from .adapters.base_models import describe_base, download_options, load_base
+from .adapters.model import AdapterModel, Usage
+from .adapters.output_rows import OutputRows
 from .configuration_cept import CeptConfig, LabelSet
-from .conversation import InputError
-from .label_words import BASIC_EMOTIONS, EMOTION, UNPLEASANT_ONLY, further_words_for, words_for
-from .live_mask import live_mask
-from .modeling_adapter import AdapterModel, Usage
-from .output_rows import OutputRows
+from .core.conversation import InputError
+from .core.labels import BASIC_EMOTIONS, EMOTION, IGNORED, UNPLEASANT_ONLY, further_words_for, words_for
 from .processing_cept import CeptProcessor
-
-IGNORED = -100
+from .prompts.live_mask import live_mask
 
 
 @dataclass
@@ -99,8 +97,8 @@ class CeptForConversationEmotion(AdapterModel):
         base, loading = load_base(cls.backbone_class, name, revision, {**options, "output_loading_info": True})
         if loading["missing_keys"] and (lora_rank or peft_config):  # they would be drawn anew at each load
             raise InputError(
-                f"{name} has no trained masked-LM head, and an adapter would not store one. Train all weights, with "
-                "--lora-rank 0 (in Python, lora_rank=None)."
+                f"{name} has no trained masked-LM head, and an adapter would not store one. Train all weights: set "
+                "lora_rank to 0."
             )
         if processor is None:
             processor = CeptProcessor(
@@ -219,7 +217,7 @@ class CeptForConversationEmotion(AdapterModel):
 
 
 def further_loss(log_probabilities: torch.Tensor, targets: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """The further sets' cross-entropies, summed, for each turn that has any label. So every known label weighs alike."""
+    """The further sets' cross-entropies, summed, per turn that has any label. So every known label weighs alike."""
     labelled = (labels != IGNORED) | targets.any(-1)
     return -(targets * log_probabilities).sum() / labelled.sum().clamp(min=1)
 

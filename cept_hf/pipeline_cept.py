@@ -8,17 +8,17 @@ from typing import Any, Self
 
 import torch
 
-from .batching import batches_by_length
-from .conversation import Turn, has_words, is_record, turn_record
-from .excerpts import Excerpt, checked_last, excerpts_for, last_indices
-from .int8 import has_native_int8, linear_layers, use_int8
-from .label_words import label_key
-from .language import is_english, names_english
-from .layouts import Prompt
+from .adapters.int8 import has_native_int8, linear_layers, use_int8
+from .core.conversation import Turn, has_words, is_record, turn_record
+from .core.labels import label_key
+from .core.language import is_english, names_english
+from .core.valence import checkpoint_valences, with_valences
 from .modeling_cept import CeptForConversationEmotion
-from .pipeline_base import Chunk, ConversationPipeline, ModelRequest, whole_record
+from .pipelines.base import Chunk, ConversationPipeline, ModelRequest, whole_record
+from .pipelines.batching import batches_by_length
 from .processing_cept import CeptProcessor
-from .valence import checkpoint_valences, with_valences
+from .prompts.layouts import Prompt
+from .prompts.windows import Excerpt, checked_last, excerpts_for, last_indices
 
 logger = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
 
-from .base_models import download_options
-from .batching import padded
-from .conversation import Turn, is_one_conversation, speaker_letters, turns_of
-from .excerpts import CONTEXT_TURN_TOKENS
-from .layouts import Prompt, TokenizedTurns, one_pass_prompts, per_turn_prompts
-from .template import TEMPLATES, SpecialIds, Template
-from .wording import keep_ends, model_text, readable_text
+from .adapters.base_models import download_options
+from .core.conversation import Turn, is_one_conversation, speaker_letters, turns_of
+from .core.wording import keep_ends, model_text, readable_text
+from .pipelines.batching import padded
+from .prompts.layouts import Prompt, TokenizedTurns, one_pass_prompts, per_turn_prompts
+from .prompts.template import TEMPLATES, SpecialIds, Template
+from .prompts.windows import CONTEXT_TURN_TOKENS
 
 _DEFAULT_TEMPLATES = {"one_pass": "one_pass", "per_turn": "mixed_initialized"}
 _MAX_NAME_TOKENS = 16
@@ -23,13 +23,13 @@ class CeptProcessor(ProcessorMixin):
 
     Args:
         layout: `one_pass` (the conversation once, with a mask a turn) or `per_turn` (the paper's: a prompt a turn).
-        template: a name from `cept_hf.template.TEMPLATES`, or a template of your own.
+        template: a name from `cept_hf.prompts.template.TEMPLATES`, or a template of your own.
         past_turns: earlier turns in a `per_turn` context; None for all that fit.
         future_turns: later turns that a turn may see; None for all that fit. `one_pass` takes None or 0 (live mode).
         speakers_as_letters: show the model A, B, C in place of names.
         max_length: the most tokens in a prompt.
         verbatim: read text as it stands, and a long turn from its start alone, as checkpoints that don't store this
-            setting were trained to. `from_backbone` turns it off: see `cept_hf.wording`.
+            setting were trained to. `from_backbone` turns it off: see `cept_hf.core.wording`.
     """
 
     def __init__(

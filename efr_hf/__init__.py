@@ -6,8 +6,8 @@ from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from cept_hf import __version__ as __version__
-from cept_hf.lazy import lazy_names
-from cept_hf.pipeline_base import ModelRequest
+from cept_hf.core.lazy import lazy_names
+from cept_hf.pipelines.base import ModelRequest
 
 from .checkpoints import checkpoint
 from .configuration_efr import EfrConfig

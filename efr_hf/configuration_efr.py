@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cept_hf.configuration_adapter import AdapterConfig
+from cept_hf.adapters.config import AdapterConfig
 
 LAYOUTS = ("inline", "paper")
 PROMPT_SETTINGS = ("layout", "window_turns", "max_turn_tokens", "system_prompt")
@@ -52,8 +52,3 @@ class EfrConfig(AdapterConfig):
         if self.score_temperature <= 0 or not 0 < self.trigger_threshold < 1:
             raise ValueError("score_temperature must be above 0, and trigger_threshold between 0 and 1.")
         super().__post_init__(**kwargs)
-
-    @classmethod
-    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
-        """Format 1 knew one layout, and did not name it."""
-        return super().from_dict({"layout": "paper", **config_dict}, **kwargs)

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cept_hf.conversation import Turn, has_words, name_key
-from cept_hf.excerpts import last_indices
+from cept_hf.core.conversation import Turn, has_words, name_key
+from cept_hf.prompts.windows import last_indices
 
 from .flips import Flip, find_flips, name_keys, with_previous
+from .outcomes.summary import SPEAKERS_KEY, Peak, judged, peaks, possible_recoveries, summarise, with_summary
 from .reasoning.questions import Place
-from .summary import SPEAKERS_KEY, Peak, judged, peaks, possible_recoveries, summarise, with_summary
 
 
 @dataclass(frozen=True)

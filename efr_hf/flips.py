@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from cept_hf.conversation import InputError, Turn, has_words, name_key, turns_of
-from cept_hf.label_words import label_key
+from cept_hf.core.conversation import InputError, Turn, has_words, name_key, turns_of
+from cept_hf.core.labels import label_key
 
 Flip = dict[str, Any]
 

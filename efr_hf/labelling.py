@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from cept_hf.conversation import InputError, Turn, has_words, is_record, turn_record
-from cept_hf.label_words import known_label, label_key
+from cept_hf.core.conversation import InputError, Turn, has_words, is_record, turn_record
+from cept_hf.core.labels import known_label, label_key
 
 from .flips import require_speakers
 

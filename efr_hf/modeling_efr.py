@@ -7,12 +7,12 @@ from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from cept_hf.base_models import describe_base, download_options, load_base
-from cept_hf.modeling_adapter import AdapterModel, Usage
-from cept_hf.output_rows import OutputRows
+from cept_hf.adapters.base_models import describe_base, download_options, load_base
+from cept_hf.adapters.model import AdapterModel, Usage
+from cept_hf.adapters.output_rows import OutputRows
+from cept_hf.core.labels import IGNORED
 
 from .configuration_efr import EfrConfig
-from .losses import choice_loss
 from .reasoning.prompts import choice_token_ids
 
 
@@ -110,3 +110,27 @@ def log_odds(word_logits: torch.Tensor, positions: torch.Tensor, kinds: torch.Te
     """From the logits of (yes, no, right, wrong) at every token, each choice's first word against its second."""
     at_choices = word_logits.take_along_dim(positions[..., None], dim=1)
     return (at_choices[..., 0::2] - at_choices[..., 1::2]).take_along_dim(kinds[..., None], dim=-1)[..., 0]
+
+
+def choice_loss(odds: torch.Tensor, labels: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
+    """The mean over groups of `log(1 + sum(exp(odds))) - mean(odds of the choices labelled 1)`.
+
+    That is the cross-entropy of a softmax over a group's choices and "none of them", whose logit is 0. For a group of
+    one choice it is the binary cross-entropy. All arguments are `[batch, choices]`; `labels` are 1, 0 or -100.
+    """
+    members = _members(labels, groups)
+    rivals = odds[:, None].masked_fill(~members, -torch.inf)
+    total = torch.nn.functional.pad(rivals, (0, 1)).logsumexp(-1)
+    chosen = members & (labels == 1)[:, None]
+    wanted = (odds[:, None] * chosen).sum(-1) / chosen.sum(-1).clamp(min=1)
+    return (total - wanted).sum() / count_groups(labels, groups)
+
+
+def count_groups(labels: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
+    return _members(labels, groups).any(-1).sum()
+
+
+def _members(labels: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
+    """`[batch, group, choice]`: is the choice taught, and in the group?"""
+    numbers = torch.arange(groups.shape[1], device=groups.device)
+    return (groups[:, None] == numbers[:, None]) & (labels != IGNORED)[:, None]

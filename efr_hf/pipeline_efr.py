@@ -10,12 +10,12 @@ from transformers import AutoTokenizer
 from cept_hf.checkpoints import BY_LANGUAGE
 from cept_hf.checkpoints import SHIPPED as EMOTION_MODELS
 from cept_hf.configuration_cept import CeptConfig
-from cept_hf.conversation import Turn, is_record
-from cept_hf.excerpts import checked_last
-from cept_hf.language import names_english
-from cept_hf.pipeline_base import Chunk, ConversationPipeline, ModelRequest, whole_record
+from cept_hf.core.conversation import Turn, is_record
+from cept_hf.core.language import names_english
+from cept_hf.core.valence import DECLARABLE, declared_valences, stored_valences, warn_of_unrated, with_valences
 from cept_hf.pipeline_cept import ConversationEmotionPipeline
-from cept_hf.valence import DECLARABLE, declared_valences, stored_valences, warn_of_unrated, with_valences
+from cept_hf.pipelines.base import Chunk, ConversationPipeline, ModelRequest, whole_record
+from cept_hf.prompts.windows import checked_last
 
 from .findings import Findings, Scope
 from .labelling import earlier_source, known_labels, labelled_turn, needs_prediction

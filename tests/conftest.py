@@ -12,7 +12,7 @@ from hypothesis import settings  # noqa: E402
 
 import cept_hf.cli  # noqa: E402
 import efr_hf.cli  # noqa: E402
-from cept_hf.int8 import has_native_int8  # noqa: E402
+from cept_hf.adapters.int8 import has_native_int8
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

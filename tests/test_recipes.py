@@ -7,7 +7,9 @@ from transformers import AutoConfig
 
 
 @needs_corpora
-@pytest.mark.parametrize("recipe", sorted(tiny.ROOT.glob("examples/recipes/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "recipe", sorted(tiny.ROOT.glob("examples/recipes/*/*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 def test_each_recipe_runs_for_a_few_steps_on_a_tiny_model(command, backbone, tmp_path, recipe):
     program, kind = ("efr", "llama") if recipe.stem.startswith("efr") else ("cept", "roberta")
     flags = ["--model", backbone(kind), "--max-steps", 2, "--sample", 3, "--output-dir", "run"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from transformers import PreTrainedConfig
 
-from ..conversation import InputError
+from ..core.conversation import InputError
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from typing import Any, get_type_hints
 
 from .. import __version__
 from ..checkpoints import SHIPPED, Shipped
-from ..conversation import InputError
+from ..core.conversation import InputError
+from ..jobs.job import Job
+from ..jobs.progress import model_fingerprint
 from ..pipeline_cept import ConversationEmotionPipeline
 from ..readers import ReadOptions
 from ..writers import Writer
-from .fingerprints import model_fingerprint
-from .job import Job
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:

@@ -12,10 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from transformers.utils import logging as transformers_logging
 
+from ..jobs.job import FAILED
 from ..writers.terminal import printable
-
-FAILED = 1
-PARTLY_REJECTED = 3
 
 
 class _Printable(logging.Formatter):

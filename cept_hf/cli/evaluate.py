@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from ..checkpoints import BY_LANGUAGE, SHIPPED
 from ..configuration_cept import CeptConfig
-from ..conversation import InputError
+from ..core.conversation import InputError
 from ..corpora import CORPORA, load_split, usual_metric
+from ..corpora.plain_text import as_plain_text
 from ..evaluation.emotions import evaluate_pipeline, known_label_ids
-from ..training.augmentation import as_plain_text
 from .arguments import add_language_flag, add_live_flag, add_model_flags, emotion_pipeline
 from .labelled import add_data_flags, labelled_conversations
 from .scores import print_report

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from ..checkpoints import BY_LANGUAGE, SHIPPED
 from ..configuration_cept import CeptConfig
-from ..conversation import Conversation
-from ..language import is_english
+from ..core.conversation import Conversation
+from ..core.language import is_english
+from ..jobs.job import FAILED
 from ..processing_cept import CeptProcessor
 from ..readers import Rejected, input_files, readings
 from ..readers.files import Reading
 from ..writers.terminal import printable
 from .arguments import add_live_flag, add_reading_flags, live_options, read_options
-from .dispatch import FAILED
 
 _LISTED = 12
 

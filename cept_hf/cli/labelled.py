@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
-from ..conversation import InputError
+from ..core.conversation import InputError
+from ..core.labels import mapped_label
 from ..corpora import SPLITS
-from ..label_words import mapped_label
 from ..readers import name_value_pairs, read_labelled
 from ..training.data import LoadSplit, spread_sample
 from .arguments import add_reading_flags, read_options

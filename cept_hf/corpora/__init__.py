@@ -7,7 +7,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from ..conversation import Conversation, InputError
+from ..core.conversation import Conversation, InputError
 from . import dailydialog, emorynlp, goemotions, iemocap, labelled, masac, meld
 
 SPLITS = ("train", "validation", "test")

@@ -4,7 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from ..conversation import Conversation
+from ..core.conversation import Conversation
 from .sources import Source
 
 SOURCE = Source(

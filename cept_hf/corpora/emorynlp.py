@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ..conversation import Conversation, Turn
+from ..core.conversation import Conversation, Turn
 from . import meld
 
 SOURCE = replace(

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from ..conversation import Conversation, InputError
-from ..label_words import label_key
+from ..core.conversation import Conversation, InputError
+from ..core.labels import label_key
 from .sources import data_directory
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..conversation import Conversation, InputError
+from ..core.conversation import Conversation, InputError
 from .real_sources import Line, RealSources
 from .twitter import support_tweets
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ..conversation import Conversation, checked_turns
+from ..core.conversation import Conversation, checked_turns
 from .sources import Source
 
 SOURCE = Source(

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from ..conversation import Conversation, Turn
+from ..core.conversation import Conversation, Turn
 from .sources import Source
 
 SOURCE = Source(

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from huggingface_hub import cached_assets_path
 
-from ..conversation import InputError
+from ..core.conversation import InputError
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Source:
         return path
 
     def url(self, name: str) -> str:
-        return f"{self.host}/{self.repository}/{self.commit}/{urllib.parse.quote(PurePosixPath(self.path, name).as_posix())}"
+        path = urllib.parse.quote(PurePosixPath(self.path, name).as_posix())
+        return f"{self.host}/{self.repository}/{self.commit}/{path}"
 
     def _download(self, name: str, path: Path) -> None:
         advice = "Or keep the corpora in a folder, and name it with --data-dir or CEPT_DATA_DIR."

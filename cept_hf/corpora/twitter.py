@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from ..conversation import InputError
+from ..core.conversation import InputError
 from .sources import data_directory
 
 _PERSONAL = [

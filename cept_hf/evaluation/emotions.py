@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..conversation import Conversation, InputError
-from ..modeling_cept import IGNORED
-from ..training.collator import label_ids
+from ..core.conversation import Conversation, InputError
+from ..core.labels import IGNORED, label_ids
 from .metrics import (
     Array,
     bootstrap_interval,

@@ -8,7 +8,7 @@ import evaluate
 import numpy as np
 from numpy.typing import NDArray
 
-from ..label_words import label_key
+from ..core.labels import label_key
 
 Array = NDArray[Any]
 

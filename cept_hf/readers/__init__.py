@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..conversation import Conversation, InputError
-from . import in_memory
+from ..core.conversation import Conversation, InputError
 from .files import read_files, readings
 from .folders import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, input_files
 from .options import ReadOptions, name_value_pairs, with_keywords
+from .records import in_memory
 from .source import InputSource, Item, Rejected, at_least_one
 
 __all__ = [

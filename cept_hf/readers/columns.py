@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..conversation import InputError
+from ..core.conversation import InputError
 from .options import ReadOptions
 from .source import NoConversation
 

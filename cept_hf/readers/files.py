@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..conversation import Conversation, InputError
+from ..core.conversation import Conversation, InputError
 from .folders import STANDARD_INPUT, InputFile
 from .formats import read_source
 from .options import ReadOptions

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..conversation import MAX_TURN_CHARACTERS, InputError
+from ..core.conversation import MAX_TURN_CHARACTERS, InputError
 from .formats import SUFFIXES
 
 logger = logging.getLogger(__name__)

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from ..conversation import InputError
-from . import delimited, json_files, subtitles
+from ..core.conversation import InputError
+from .records import json_files
 from .source import InputSource, Item, NoConversation
+from .tables import delimited
+from .text import subtitles
 
 # By name, so that a format's library is imported only when a file needs it.
 READERS = {

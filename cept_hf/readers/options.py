@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-from ..conversation import InputError
+from ..core.conversation import InputError
 
 
 def _option(text: str) -> Any:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ..conversation import InputError, Turn, checked_turn
-from ..label_words import LABEL_WORDS, label_key, mapped_label
+from ..core.conversation import InputError, Turn, checked_turn
+from ..core.labels import LABEL_WORDS, label_key, mapped_label
 from .columns import NAMES, column_key, column_named, required_columns
 from .options import ReadOptions, name_value_pairs
 from .placeholders import is_placeholder

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
 
 from charset_normalizer import from_bytes
 
-from ..conversation import MAX_TURNS, Conversation, InputError, Turn
+from ..core.conversation import MAX_TURNS, Conversation, InputError, Turn
 from .options import ReadOptions
 
 MAX_LOADED_BYTES = 1_000_000_000

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from dateutil import parser
 
-from ..conversation import InputError
+from ..core.conversation import InputError
 
 DAY = 86_400
 

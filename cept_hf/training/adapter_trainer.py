@@ -5,7 +5,7 @@ import itertools
 import json
 import random
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -15,12 +15,11 @@ from torch.utils.data import DataLoader, IterableDataset
 from transformers import Trainer, TrainingArguments
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
-from ..batching import batches_by_length
-from ..int8 import has_int8
-from ..stored_weights import ADAPTER_FOLDER, Weights
+from ..adapters.int8 import has_int8
+from ..adapters.stored_weights import ADAPTER_FOLDER, Weights
+from ..pipelines.batching import batches_by_length, chunks
 from .lean import int8_training, lean_training
 from .model_card import model_card, save_card
-from .streams import MappedStream
 
 
 @dataclass
@@ -143,3 +142,21 @@ class AdapterTrainer(Trainer):
         if self.args.should_save:  # last, since it marks the run as finished
             Path(str(self.args.output_dir), "scores.json").write_text(json.dumps(scores, indent=2) + "\n")
         self.accelerator.wait_for_everyone()
+
+
+_PART = 256
+
+
+class MappedStream(IterableDataset[Any]):
+    """What `change` makes of each part of `source`, read anew in each epoch."""
+
+    def __init__(self, source: Iterable[Any], change: Callable[[list[Any]], Iterable[Any]]) -> None:
+        self.source, self.change = source, change
+
+    def __iter__(self) -> Iterator[Any]:
+        for part in chunks(((item, 1) for item in self.source), _PART):
+            yield from self.change(part)
+
+    def set_epoch(self, epoch: int) -> None:
+        if hasattr(self.source, "set_epoch"):  # a shuffled stream takes its order from this
+            self.source.set_epoch(epoch)

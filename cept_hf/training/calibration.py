@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..core.labels import IGNORED
 from ..evaluation.metrics import Array
-from ..modeling_cept import IGNORED
 
 
 def labelled_rows(prediction: Any) -> tuple[Array, Array]:

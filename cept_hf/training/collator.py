@@ -8,24 +8,12 @@ import torch
 from datasets import Dataset
 from torch.nn.utils.rnn import pad_sequence
 
-from ..batching import padded
-from ..conversation import InputError, Turn, name_key, turns_of
-from ..label_words import known_label, label_key
-from ..modeling_cept import IGNORED
+from ..core.conversation import InputError, Turn, turns_of
+from ..core.labels import IGNORED, further_label, known_label, label_ids, label_key
+from ..pipelines.batching import padded
 from ..processing_cept import CeptProcessor
 
 TEACHER_SCORES = "teacher_scores"  # a turn's key for the probabilities that it is trained towards
-
-
-def label_ids(turns: Sequence[Turn], labels: Sequence[str]) -> list[int]:
-    """The index in `labels` of each turn's known emotion, or IGNORED."""
-    return [labels.index(known_label(turn["emotion"], labels)) if turn.get("emotion") else IGNORED for turn in turns]
-
-
-def further_label(turn: Turn, set_name: str) -> str | None:
-    """The turn's known label in a further set."""
-    value = turn.get(set_name)
-    return name_key(value) or None if isinstance(value, str) else None
 
 
 def encode_conversations(

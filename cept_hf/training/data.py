@@ -8,7 +8,7 @@ from typing import Any
 
 from datasets import load_dataset
 
-from ..conversation import Conversation, InputError
+from ..core.conversation import Conversation, InputError
 from ..readers import ReadOptions, name_value_pairs, read_labelled, read_records
 
 LoadSplit = Callable[[str, str, str | None], list[Any]]

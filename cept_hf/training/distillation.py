@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from ..checkpoints import SHIPPED
 from ..configuration_cept import CeptConfig
-from ..conversation import Conversation, Turn
+from ..core.conversation import Conversation, Turn
+from ..core.labels import label_key
 from ..evaluation.metrics import Array
-from ..label_words import label_key
 from ..pipeline_cept import ConversationEmotionPipeline
 from .collator import TEACHER_SCORES
 from .output_folder import digest

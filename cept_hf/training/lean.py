@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from peft.helpers import disable_input_dtype_casting
 
-from ..int8 import linear_layers, use_int8
+from ..adapters.int8 import linear_layers, use_int8
 
 
 @contextlib.contextmanager

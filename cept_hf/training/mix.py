@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..conversation import Conversation, InputError, without_labels
+from ..core.conversation import Conversation, InputError, without_labels
+from ..core.labels import FURTHER_WORDS, further_label, label_key
 from ..corpora import load_split
-from ..label_words import FURTHER_WORDS, label_key
-from .augmentation import with_plain_text
-from .collator import further_label
+from ..corpora.plain_text import with_plain_text
 from .data import DataArguments, load_named, load_sources, parse_weights, spread_sample, weighted
 from .distillation import taught_by, teacher_labels
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from ..modeling_adapter import AdapterModel
+from ..adapters.model import AdapterModel
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from typing import Any
 from transformers import TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
-from ..conversation import InputError
-from ..exclusive import changes_since, held_alone, write_description
+from ..core.conversation import InputError
+from ..jobs.locks import changes_since, held_alone, write_description
 
 # Trainer uploads no file whose name starts with an underscore.
 _LOCK, _DESCRIPTION = "_run.lock", "_run.json"

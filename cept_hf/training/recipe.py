@@ -10,8 +10,8 @@ import torch
 import yaml
 from transformers import HfArgumentParser
 
-from ..conversation import InputError
-from ..precision import has_native_bf16
+from ..adapters.precision import has_native_bf16
+from ..core.conversation import InputError
 
 _DEFAULTS = {"warmup_steps": 0.06, "weight_decay": 0.01, "logging_steps": 20, "save_total_limit": 2}
 

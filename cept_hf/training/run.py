@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import set_seed
 
-from ..conversation import Conversation
+from ..core.conversation import Conversation
 from ..corpora import usual_metric
 from .data import DataArguments
 from .mix import MixArguments, further_labels_in, load_conversations, with_teacher_labels

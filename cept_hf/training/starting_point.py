@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..checkpoints import SHIPPED, is_checkpoint
-from ..conversation import InputError
-from ..label_words import known_label
+from ..core.conversation import InputError
+from ..core.labels import known_label
+from ..core.valence import DECLARABLE, checkpoint_valences
 from ..modeling_cept import CeptForConversationEmotion
 from ..processing_cept import CeptProcessor
 from ..readers import name_value_pairs
-from ..valence import DECLARABLE, checkpoint_valences
 
 _PROMPT_SETTINGS = ("layout", "template", "past_turns", "future_turns", "speakers_as_letters", "max_length", "verbatim")
 

@@ -10,17 +10,16 @@ import torch
 from torch.utils.data import IterableDataset
 from transformers import EvalPrediction, TrainerCallback, TrainerState
 
-from ..conversation import turns_of
+from ..core.conversation import turns_of
+from ..core.labels import EMOTION, IGNORED
 from ..evaluation.metrics import Array, headline_scores
-from ..label_words import EMOTION
-from ..live_mask import check_live_family
-from ..modeling_cept import IGNORED, further_loss, generation_loss
-from .adapter_trainer import AdapterTrainer, AdapterTrainingArguments
+from ..modeling_cept import further_loss, generation_loss
+from ..prompts.live_mask import check_live_family
+from .adapter_trainer import AdapterTrainer, AdapterTrainingArguments, MappedStream
 from .calibration import fit_class_shift, labelled_rows
 from .collator import CeptCollator, encode_conversations
 from .data import spread_sample
 from .losses import contrastive_loss
-from .streams import MappedStream
 
 _ROWS_FOR_BIAS = 200
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..conversation import Conversation
+from ..core.conversation import Conversation
+from ..core.labels import IGNORED, label_key
 from ..corpora import CORPORA, usual_metric
 from ..evaluation.emotions import Evaluation, known_label_ids
 from ..evaluation.metrics import Array
-from ..label_words import label_key
-from ..modeling_cept import IGNORED
 from .calibration import fit_temperature, labelled_rows, softmax
 from .trainer import CeptTrainer
 

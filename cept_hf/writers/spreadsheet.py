@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
-from ..formulas import guarded
-from ..valence import VALENCES_KEY
+from ..core.formulas import guarded
+from ..core.valence import VALENCES_KEY
 
 Row = dict[str, Any]
 

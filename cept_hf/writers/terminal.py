@@ -9,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ..valence import MIXED, PLEASANT, UNPLEASANT, stored_valences, valence_of
+from ..core.valence import MIXED, PLEASANT, UNPLEASANT, stored_valences, valence_of
 
 _COLOURS: dict[str | None, str] = {UNPLEASANT: "red", PLEASANT: "green", MIXED: "cyan"}
 # Control codes, and the marks that reverse the direction of text.

@@ -8,20 +8,20 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
+from cept_hf.adapters.model import named_dtype
+from cept_hf.adapters.precision import speed_up
 from cept_hf.checkpoints import is_checkpoint
-from cept_hf.cli.destination import refuse_to_overwrite
 from cept_hf.cli.labelled import add_data_flags, labelled_conversations
 from cept_hf.cli.scores import print_table
-from cept_hf.modeling_adapter import named_dtype
-from cept_hf.precision import speed_up
+from cept_hf.jobs.destination import refuse_to_overwrite
 
 from ..checkpoints import SHIPPED
 from ..corpora import CORPORA, load_split
+from ..corpora.instances import is_marked, marked_instances
 from ..evaluation.metrics import previous_turn_rule
 from ..evaluation.raw_text import raw_text_report
 from ..evaluation.submission import read_submission, write_submission
 from ..evaluation.triggers import named_turns, predict_triggers, trigger_report
-from ..instances import is_marked, marked_instances
 from ..modeling_efr import EfrForTriggers
 from ..pipeline_efr import EmotionFlipPipeline
 from ..reasoning.consistency import SelfConsistency

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cept_hf.cli.arguments import add_job_flags, add_language_flag, add_live_flag, job_from, live_options
-from cept_hf.valence import declared_valences
+from cept_hf.core.valence import declared_valences
 
 from ..checkpoints import SHIPPED
 from ..findings import Scope

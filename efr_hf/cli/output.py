@@ -5,14 +5,14 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cept_hf.conversation import InputError, name_key
-from cept_hf.valence import DECLARABLE
+from cept_hf.core.conversation import InputError, name_key
+from cept_hf.core.valence import DECLARABLE
 from cept_hf.writers import WRITERS as CEPT_WRITERS
 from cept_hf.writers import Writer
 
 from ..flips import name_keys
+from ..outcomes.staff import role_of
 from ..report import rows, terminal, write_html
-from ..staff import role_of
 
 logger = logging.getLogger(__name__)
 

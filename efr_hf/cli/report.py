@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Sequence
 
 from cept_hf.cli.arguments import add_output_flags
-from cept_hf.cli.destination import Destination
-from cept_hf.conversation import InputError
+from cept_hf.core.conversation import InputError
+from cept_hf.core.valence import declared_valences, warn_of_unrated, with_valences
+from cept_hf.jobs.destination import Destination
 from cept_hf.readers import input_files, read_conversations
-from cept_hf.valence import declared_valences, warn_of_unrated, with_valences
 
+from ..outcomes.summary import with_summary
 from ..report.results import checked_result
-from ..summary import with_summary
 from .output import WRITERS, UnmatchedNames, add_summary_flags, check_format, staff_option, valence_options, writers_for
 
 

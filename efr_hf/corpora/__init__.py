@@ -8,7 +8,7 @@ from typing import Any
 from datasets import Dataset, DatasetDict
 
 from cept_hf import corpora
-from cept_hf.conversation import InputError
+from cept_hf.core.conversation import InputError
 
 from . import ecf, ediref
 

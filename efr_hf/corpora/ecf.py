@@ -4,7 +4,7 @@ import itertools
 import re
 from pathlib import Path
 
-from cept_hf.conversation import Conversation, InputError, Turn
+from cept_hf.core.conversation import Conversation, InputError, Turn
 from cept_hf.corpora.sources import Source
 
 from ..flips import find_flips

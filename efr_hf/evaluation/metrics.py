@@ -9,7 +9,7 @@ import numpy as np
 
 from cept_hf.evaluation.metrics import Array, class_f1, confusion_matrix
 
-from ..instances import Instance
+from ..corpora.instances import Instance
 
 
 def trigger_confusion(instance: Instance, predicted: Collection[int]) -> Array:

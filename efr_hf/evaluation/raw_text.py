@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cept_hf.conversation import Turn, has_words, without_labels
+from cept_hf.core.conversation import Turn, has_words, without_labels
 
+from ..corpora.instances import Instance
 from ..flips import find_flips
-from ..instances import Instance
 
 THRESHOLDS = (0.0, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)
 

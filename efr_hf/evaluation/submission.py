@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-from cept_hf.conversation import InputError
+from cept_hf.core.conversation import InputError
 
-from ..instances import Instance
+from ..corpora.instances import Instance
 from .triggers import Predictions
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cept_hf.evaluation.metrics import bootstrap_interval
 
-from ..instances import Instance
+from ..corpora.instances import Instance
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.consistency import SelfConsistency
 from ..reasoning.decoding import run_jobs

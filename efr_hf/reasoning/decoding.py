@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from cept_hf.batching import batches_by_length, padded
+from cept_hf.pipelines.batching import batches_by_length, padded
 
 from ..modeling_efr import EfrForTriggers, log_odds
 from .dialogue import Choice, Dialogue

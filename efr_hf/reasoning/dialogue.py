@@ -134,13 +134,19 @@ class Dialogue(ABC):
     def _choose(self, kind: int, number: int = 0) -> Steps[bool]:
         """One choice, whose word becomes part of the dialogue."""
         [value] = yield Choice(kind, tuple(self.token_ids), (len(self.token_ids) - 1,), (number,))
-        self.token_ids.append((self.config.choice_token_ids or [])[2 * kind + (not value)])
-        self.output += CHOICE_WORDS[kind][not value]
+        yes_id, no_id = (self.config.choice_token_ids or [])[2 * kind : 2 * kind + 2]
+        self.token_ids.append(yes_id if value else no_id)
+        self.output += choice_word(kind, value)
         return value
 
     def _conclude(self, triggers: Sequence[int]) -> Answer:
         self._start_line(f"Triggers: {listed(sorted(triggers)) or 'none'}")
         return tuple(number in triggers for number in self.all_numbers())
+
+
+def choice_word(kind: int, value: bool) -> str:
+    yes, no = CHOICE_WORDS[kind]
+    return yes if value else no
 
 
 def listed(numbers: Sequence[int]) -> str:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from cept_hf.wording import keep_ends
+from cept_hf.core.wording import keep_ends
 
-from .dialogue import CHOICE_WORDS, TRIGGER, Answer, Calibration, Choice, Dialogue, Steps, listed
+from .dialogue import TRIGGER, Answer, Calibration, Choice, Dialogue, Steps, choice_word, listed
 from .questions import NEUTRAL, Candidate, inline_questions
 
 DOUBT = 0.1  # an option that is less likely is not looked at again
@@ -75,7 +75,7 @@ class InlineDialogue(Dialogue):
         lines = [f"{self._feeling()}."]
         for number, turn in reversed(list(enumerate(self.question.candidates))):
             cut = " (shortened)" if len(self._all_words(turn)) > self.config.max_turn_tokens else ""
-            lines.append(f"{number} {turn.letter}{cut}:{CHOICE_WORDS[TRIGGER][not answer[number]]}")
+            lines.append(f"{number} {turn.letter}{cut}:{choice_word(TRIGGER, answer[number])}")
         triggers = [number for number, yes in enumerate(answer) if yes]
         return "\n".join([*lines, f"Triggers: {listed(triggers) or 'none'}"])
 

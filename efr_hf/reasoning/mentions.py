@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from cept_hf.conversation import name_key
-from cept_hf.wording import model_text
+from cept_hf.core.conversation import name_key
+from cept_hf.core.wording import model_text
 
 # A speaker may be called by one of these, but in the text it is a word: "Get me a real agent".
 _ROLES = set(

@@ -8,12 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cept_hf.conversation import Turn, has_words, name_key, speaker_letters
-from cept_hf.label_words import label_key
-from cept_hf.wording import model_text, readable_text
+from cept_hf.core.conversation import Turn, has_words, name_key, speaker_letters
+from cept_hf.core.labels import label_key
+from cept_hf.core.wording import model_text, readable_text
 
 from ..flips import label_of
-from .backchannels import is_backchannel
 from .mentions import Mentions
 
 NEUTRAL = "neutral"
@@ -131,3 +130,18 @@ def label_word(turn: Turn) -> str:
 def _is_group(speaker: str, speakers: Sequence[str]) -> bool:
     members = re.split(" and | & ", speaker)
     return speaker in _EVERYONE or (len(members) > 1 and any(member in speakers for member in members))
+
+
+_ASSENT = "yes|yeah?|ye[ps]|yup|ok|okay|kay|sure|right|alright|ja|jo|oui|ouais|s[ií]|sì|sim|vale|да|ага|はい|うん|对|好"
+_SOUNDS = "m+|h+m+|mm?h+m+|u+h+|u+m+|uhm|huh|a+h+|aha|o+h+|er|erm|eh|so|well|and|but|嗯+"
+_FILLER = re.compile(f"{_ASSENT}|{_SOUNDS}")
+_WORDS = re.compile(r"[^\s.,!?'…。、-]+")
+_MAX_WORDS = 6
+
+
+def is_backchannel(text: str, text_before: str) -> bool:
+    """Whether a turn is only "Mm-hmm" or the like. "Yes" is an answer, and may be news, if a question came before."""
+    words = _WORDS.findall(text.casefold())
+    if len(words) > _MAX_WORDS or not all(map(_FILLER.fullmatch, words)):
+        return False
+    return not (text_before.endswith("?") and any(re.fullmatch(_ASSENT, word) for word in words))

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 import jinja2
 
-from cept_hf.conversation import is_one_conversation
+from cept_hf.core.conversation import is_one_conversation
 
 from .packing import packed
 from .results import checked_result

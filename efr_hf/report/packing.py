@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from cept_hf.conversation import Turn, name_key
-from cept_hf.label_words import label_key
+from cept_hf.core.conversation import Turn, name_key
+from cept_hf.core.labels import label_key
+from cept_hf.core.valence import MIXED, NEUTRAL, PLEASANT, UNPLEASANT, stored_valences, valence_of
 from cept_hf.readers.columns import NAMES, column_named
-from cept_hf.valence import MIXED, NEUTRAL, PLEASANT, UNPLEASANT, stored_valences, valence_of
 
-from ..summary import fades, judged, rank, summary_of
+from ..outcomes.summary import fades, judged, rank, summary_of
 from .results import unsought_speakers
 
 _VALENCE_ORDER = (UNPLEASANT, NEUTRAL, MIXED, None, PLEASANT)

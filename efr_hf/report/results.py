@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cept_hf.conversation import InputError, Turn, checked_turns, is_record, name_key
-from cept_hf.label_words import label_key
+from cept_hf.core.conversation import InputError, Turn, checked_turns, is_record, name_key
+from cept_hf.core.labels import label_key
 
 from ..flips import name_keys, with_previous
-from ..summary import OUTCOMES, SPEAKERS_KEY, has_summary
+from ..outcomes.summary import OUTCOMES, SPEAKERS_KEY, has_summary
 
 
 def checked_result(record: Any) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
-from cept_hf.conversation import name_key
-from cept_hf.valence import unrated_labels
+from cept_hf.core.conversation import name_key
+from cept_hf.core.valence import unrated_labels
 from cept_hf.writers import write_json, write_json_lines
 from cept_hf.writers.spreadsheet import Row, own_columns, turn_rows, with_columns, write_rows
 
-from ..summary import SPEAKERS_KEY, Entry, has_summary, judged, peaks, rank, summary_of
+from ..outcomes.summary import SPEAKERS_KEY, Entry, has_summary, judged, peaks, rank, summary_of
 from .results import turn_at
 
 NOT_SOUGHT = "not looked for"

@@ -6,11 +6,11 @@ from typing import Any, TextIO
 from rich.console import Group
 from rich.text import Text
 
-from cept_hf.conversation import name_key
-from cept_hf.valence import stored_valences
+from cept_hf.core.conversation import name_key
+from cept_hf.core.valence import stored_valences
 from cept_hf.writers.terminal import console_for, plain_table, printable, turn_table, write_table
 
-from ..summary import Entry, fades, judged, peaks, summary_of
+from ..outcomes.summary import Entry, fades, judged, peaks, summary_of
 from .results import unsought_speakers
 from .rows import NOT_SOUGHT, ConversationRow, conversation_rows
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
-from cept_hf.precision import merged_for_inference
+from cept_hf.adapters.precision import merged_for_inference
 
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.decoding import Memory, run_jobs

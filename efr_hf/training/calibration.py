@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import torch
 
-from cept_hf.batching import padded
+from cept_hf.pipelines.batching import padded
 
+from ..corpora.instances import Instance
 from ..evaluation.metrics import trigger_f1
-from ..instances import Instance
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.dialogue import Answer, Calibration, Dialogue
 from ..reasoning.prompts import Prompter

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from transformers import AutoTokenizer, PreTrainedTokenizerBase, set_seed
+import torch
+from transformers import AutoTokenizer, BitsAndBytesConfig, PreTrainedTokenizerBase, TrainingArguments, set_seed
+from transformers.utils import is_bitsandbytes_available
 
 from cept_hf.checkpoints import is_checkpoint
+from cept_hf.core.conversation import InputError
 from cept_hf.training.data import DataArguments, load_training_data
 from cept_hf.training.output_folder import check_output_dir
-from cept_hf.training.quantisation import base_model_options
 from cept_hf.training.recipe import parse_recipe
 
 from ..checkpoints import SHIPPED
 from ..configuration_efr import LAYOUTS, PROMPT_SETTINGS
 from ..corpora import load_split
-from ..instances import marked_instances
+from ..corpora.instances import marked_instances
 from ..modeling_efr import EfrForTriggers
 from .stages import StageArguments, train_stages
 from .trainer import EfrTrainer, EfrTrainingArguments
@@ -82,3 +84,21 @@ def train(
     set_seed(args.seed)
     args.data_names = data.public_names()
     return train_stages(*load_model(options, args), training, validation, args, plan)
+
+
+def base_model_options(bits: int | None, dtype: str | None, args: TrainingArguments | None) -> dict[str, Any]:
+    """The loading options for a base model of `bits` bits (None: not quantised) and `dtype` (None: float32)."""
+    options: dict[str, Any] = {"dtype": getattr(torch, dtype)} if dtype else {}
+    if bits is None:
+        return options
+    if not is_bitsandbytes_available():
+        raise InputError("a quantised base model needs bitsandbytes: pip install bitsandbytes")
+    args = args or TrainingArguments()
+    quantisation = BitsAndBytesConfig(
+        load_in_4bit=bits == 4,
+        load_in_8bit=bits == 8,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_use_double_quant=True,
+        bnb_4bit_compute_dtype=torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else torch.float32,
+    )
+    return options | {"quantization_config": quantisation, "device_map": args.device}

@@ -11,12 +11,12 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase, set_seed
 
-from cept_hf.conversation import InputError
+from cept_hf.core.conversation import InputError
 from cept_hf.training.output_folder import last_checkpoint, training_run
 
 from ..configuration_efr import PROMPT_SETTINGS
+from ..corpora.instances import Instance, marked_instances
 from ..evaluation.metrics import previous_turn_rule, trigger_f1
-from ..instances import Instance, marked_instances
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.dialogue import Calibration, Dialogue
 from ..reasoning.prompts import Prompter

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from cept_hf.batching import padded
-from cept_hf.modeling_cept import IGNORED
+from cept_hf.core.labels import IGNORED
+from cept_hf.pipelines.batching import padded
 from cept_hf.training.adapter_trainer import AdapterTrainer, AdapterTrainingArguments
 
-from ..losses import count_groups
+from ..modeling_efr import count_groups
 
 
 @dataclass

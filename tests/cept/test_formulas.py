@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cept_hf.formulas import guarded, unguarded
+from cept_hf.core.formulas import guarded, unguarded
 from cept_hf.writers import write_csv
 
 TRICKY = st.text(" \t\r\n;,\"'=+-@＝a1", max_size=12)

@@ -7,7 +7,7 @@ from helpers import scores_of
 from transformers import pipeline
 
 from cept_hf import CeptForConversationEmotion, CeptProcessor
-from cept_hf.int8 import Int8Linear
+from cept_hf.adapters.int8 import Int8Linear
 
 pytestmark = pytest.mark.usefixtures("int8_processor")
 

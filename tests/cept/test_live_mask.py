@@ -4,7 +4,7 @@ import torch
 from transformers import AutoConfig, AutoModelForMaskedLM
 
 from cept_hf import CeptTrainer, CeptTrainingArguments
-from cept_hf.live_mask import LIVE_FAMILIES, live_mask
+from cept_hf.prompts.live_mask import LIVE_FAMILIES, live_mask
 
 SIZE = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2, "vocab_size": 50}
 OWN = {"modernbert": {"local_attention": 8}, "eurobert": {"num_key_value_heads": 2}}

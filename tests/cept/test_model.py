@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoModelForMaskedLM, AutoProcessor
 
 from cept_hf import CeptForConversationEmotion, CeptProcessor
-from cept_hf.label_words import words_for
+from cept_hf.core.labels import words_for
 
 KINDS = ["roberta", "bert", "modernbert"]
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from cept_hf import CeptProcessor, checkpoint
-from cept_hf.windows import context_window, one_pass_windows
+from cept_hf.prompts.windows import context_window, one_pass_windows
 
 TWO = [{"speaker": "Ann", "text": "Hi."}, {"speaker": "Bob", "text": "Go away!"}]
 

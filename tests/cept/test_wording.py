@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cept_hf import CeptProcessor
+from cept_hf.core.language import is_english, names_english
+from cept_hf.core.wording import keep_ends, readable_text, says_something
 from cept_hf.corpora import load_split
-from cept_hf.language import is_english, names_english
-from cept_hf.wording import keep_ends, readable_text, says_something
 
 TRACEBACK = """it broke
 Traceback (most recent call last):

@@ -7,10 +7,10 @@ from transformers import pipeline
 
 from cept_hf import InputError
 from efr_hf import TriggerMetric
+from efr_hf.corpora.instances import marked_instances
 from efr_hf.evaluation.raw_text import raw_text_report
 from efr_hf.evaluation.submission import read_submission, write_submission
 from efr_hf.evaluation.triggers import trigger_report
-from efr_hf.instances import marked_instances
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from efr_hf import find_flips, render
-from efr_hf.summary import with_summary
+from efr_hf.outcomes.summary import with_summary
 
 MARKUP = "</script><img src=https://x.invalid onerror=alert(1)> {{ 7*7 }}"
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}

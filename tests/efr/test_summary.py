@@ -5,10 +5,10 @@ import pytest
 from helpers import read_lines, write_lines
 
 from cept_hf import CeptConfig
-from cept_hf.valence import checkpoint_valences
+from cept_hf.core.valence import checkpoint_valences
 from efr_hf import find_flips
-from efr_hf.staff import find_staff
-from efr_hf.summary import summarise
+from efr_hf.outcomes.staff import find_staff
+from efr_hf.outcomes.summary import summarise
 
 
 def ticket(labels, name="t", agent="neutral", **columns):

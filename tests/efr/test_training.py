@@ -10,9 +10,9 @@ from prompting import prompter_for, said
 
 import efr_hf
 from cept_hf import InputError
+from efr_hf.corpora.instances import marked_instances
 from efr_hf.evaluation.metrics import previous_turn_rule, trigger_f1
-from efr_hf.instances import marked_instances
-from efr_hf.losses import choice_loss
+from efr_hf.modeling_efr import choice_loss
 from efr_hf.reasoning.dialogue import CHOICE_WORDS
 from efr_hf.reasoning.questions import Place
 from efr_hf.training import instructions, stages

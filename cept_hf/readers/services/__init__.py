@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
-from ...conversation import InputError, Turn, checked_turn
-from ..lines import Line
+from ...core.conversation import InputError, Turn, checked_turn
 from ..source import InputSource, Item, with_details
+from ..text.lines import Line
 from . import (
     amazon,
     azure,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...conversation import Turn
-from ..cues import turns_of_words
+from ...core.conversation import Turn
 from ..source import InputSource
+from ..text.cues import turns_of_words
 from .chats import AGENT, CUSTOMER, Chat, first_of, has
 
 NAME = "Amazon Transcribe"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..cues import join_cues, with_voices
 from ..source import InputSource
+from ..text.cues import join_cues, with_voices
 from .chats import Chat, has
 
 NAME = "Azure Speech"

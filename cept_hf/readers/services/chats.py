@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from ...conversation import Turn
+from ...core.conversation import Turn
 
 AGENT, CUSTOMER = "agent", "customer"
 

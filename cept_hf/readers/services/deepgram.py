@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from ...conversation import Turn
-from ..cues import join_cues, turns_of_words, with_voices
+from ...core.conversation import Turn
 from ..source import InputSource
+from ..text.cues import join_cues, turns_of_words, with_voices
 from .chats import Chat, first_of, has
 
 NAME = "Deepgram"

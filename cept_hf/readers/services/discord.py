@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from ...conversation import Turn
-from ..lines import Line, blocks, leave_out, without_notices
+from ...core.conversation import Turn
 from ..source import InputSource
+from ..text.lines import Line, blocks, leave_out, without_notices
 from .chats import Chat, has, present
 
 NAME = "Discord"

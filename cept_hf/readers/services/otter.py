@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...conversation import Turn
-from ..lines import Line, without_notices
+from ...core.conversation import Turn
 from ..source import InputSource
+from ..text.lines import Line, without_notices
 from .teams import named_above
 
 NAME = "Otter"

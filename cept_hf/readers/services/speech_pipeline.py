@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..cues import join_cues
 from ..source import InputSource
+from ..text.cues import join_cues
 from .chats import Chat, first_of, has
 
 NAME = "Transformers' speech recognition"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...conversation import Turn, checked_turn
-from ..lines import Line, blocks, leave_out, without_notices
+from ...core.conversation import Turn, checked_turn
 from ..source import InputSource
-from ..speakers import looks_like_a_name
+from ..text.lines import Line, blocks, leave_out, without_notices
+from ..text.speakers import looks_like_a_name
 
 NAME = "Microsoft Teams"
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...conversation import MAX_TURN_CHARACTERS, Turn, checked_turn
-from ..lines import Line, blocks, leave_out, numbered
+from ...core.conversation import MAX_TURN_CHARACTERS, Turn, checked_turn
 from ..placeholders import without_placeholders
 from ..source import InputSource
-from ..speakers import label_of, looks_like_a_name
+from ..text.lines import Line, blocks, leave_out, numbered
+from ..text.speakers import label_of, looks_like_a_name
 
 NAME = "WhatsApp"
 

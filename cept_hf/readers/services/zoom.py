@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...conversation import Turn
-from ..lines import Line, blocks, leave_out, numbered
+from ...core.conversation import Turn
 from ..source import InputSource
+from ..text.lines import Line, blocks, leave_out, numbered
 
 NAME = "Zoom chat"
 

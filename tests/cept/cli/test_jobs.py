@@ -14,7 +14,7 @@ from helpers import launch_two_processes, read_lines, write_lines
 from transformers import AutoModel
 
 from cept_hf import ConversationEmotionPipeline
-from cept_hf.cli.destination import Destination
+from cept_hf.jobs.destination import Destination
 
 CALL = tiny.FORMATS / "plain.txt"
 HOSTILE = ["=1+1", " @SUM(A1)", "-2+3", "\x1b[2J\x9b31m[bold red]hi[/] :smile:", "Zoë"]

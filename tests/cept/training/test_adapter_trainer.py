@@ -9,9 +9,9 @@ from helpers import stored_weights, write_lines
 from transformers import AutoModel, Trainer, TrainingArguments
 
 from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, encode_conversations
-from cept_hf.training.quantisation import base_model_options
 from cept_hf.training.recipe import parse_recipe
 from efr_hf import EfrForTriggers, EfrTrainer, EfrTrainingArguments
+from efr_hf.training.run import base_model_options
 
 DATA = tiny.conversations(6)
 STEPS = {"max_steps": 2, "learning_rate": 1e-2, "save_strategy": "no"}

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from transformers import Trainer, TrainingArguments
 
 from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, EmotionMetric, encode_conversations
+from cept_hf.corpora.plain_text import as_plain_text
 from cept_hf.evaluation.metrics import calibration_error
-from cept_hf.training.augmentation import as_plain_text
 from cept_hf.training.calibration import fit_temperature
 from cept_hf.training.data import split_conversations
 from cept_hf.training.losses import contrastive_loss

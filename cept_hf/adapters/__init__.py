@@ -1,0 +1,1 @@
+"""A PEFT adapter over a base model, which both halves build on."""

@@ -1,0 +1,34 @@
+"""Opening checkpoints of earlier formats. Format 3 only added settings and weights to format 2."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+BACKBONE, PEFT_MODEL = "backbone.", "backbone.base_model.model."
+
+
+def current_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored config as today's. Format 1 held the adapter's settings in `lora`, and had one layout for triggers."""
+    if stored.get("format_version") != 1:
+        return dict(stored)
+    layout = {"layout": "paper"} if stored["model_type"] == "efr" else {}
+    return {**layout, **stored, "lora": bool(stored.get("lora"))}
+
+
+def current_names(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """Format 1 had no `PeftModel` between our model and the base model."""
+    old_prefix = re.compile(f"^(?!{re.escape(PEFT_MODEL)}){re.escape(BACKBONE)}")
+    return {old_prefix.sub(PEFT_MODEL, key): value for key, value in state.items()}
+
+
+def embedded_adapter(
+    stored: Mapping[str, Any], state: Mapping[str, torch.Tensor]
+) -> tuple[dict[str, torch.Tensor], dict[str, Any]] | None:
+    """The weights and PEFT settings of an adapter that format 1 kept among our own; None for later formats."""
+    if stored["format_version"] != 1:
+        return None
+    of_backbone = {key: value for key, value in current_names(state).items() if key.startswith(BACKBONE)}
+    weights = {key.removeprefix(BACKBONE).replace(".default.", "."): value for key, value in of_backbone.items()}
+    return weights, {"peft_type": "LORA", **stored["lora"]}

@@ -1,0 +1,1 @@
+"""Records, text, labels and languages. Nothing here needs torch."""

@@ -1,0 +1,1 @@
+"""CEPT's prompts, for training and inference alike."""

@@ -1,0 +1,1 @@
+"""JSON, and the same shapes in memory."""

@@ -1,0 +1,1 @@
+"""How conversations ended, and for whom."""
