@@ -76,7 +76,7 @@ def test_the_default_precision_keeps_to_float32(request, hide_bf16, tolerance):
 )
 def test_each_checkpoint_has_its_card_and_its_recipe(package, name):
     card = ModelCard.load(f"{package.checkpoint(name)}/README.md")
-    recipe = read_recipe(tiny.ROOT / f"examples/recipes/{package.__name__[:-3]}-{name}.yaml")
+    recipe = read_recipe(tiny.ROOT / f"examples/recipes/shipped/{package.__name__[:-3]}-{name}.yaml")
     config = (package.CeptConfig if package is cept_hf else package.EfrConfig).from_pretrained(package.checkpoint(name))
     assert card.data.base_model == recipe["model"] == config.base_model_name
     assert recipe["model_revision"] == config.base_revision

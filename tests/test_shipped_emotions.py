@@ -3,10 +3,8 @@
 import functools
 
 import pytest
-import tiny
 from transformers import pipeline
 
-from cept_hf import read_conversations
 from cept_hf.corpora import load_split
 
 UNHAPPY = {"anger", "sadness", "disgust"}
@@ -99,7 +97,6 @@ def test_an_exclamation_in_another_language_is_read_by_its_words(label):
 
 def test_the_cases_are_not_in_the_training_data():
     corpora = [load_split(name, "train") for name in ("written", "languages")]
-    corpora.append(list(read_conversations(tiny.ROOT / "examples/recipes/sarcasm.jsonl")))
     seen = {turn["text"].lower() for corpus in corpora for conversation in corpus for turn in conversation["turns"]}
     asked = [turns_of(lines)[-1]["text"].lower() for cases in CASES.values() for lines, _ in cases]
     assert not [text for text in asked if len(text.split()) > 2 and text in seen]

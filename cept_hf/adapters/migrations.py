@@ -10,10 +10,8 @@ BACKBONE, PEFT_MODEL = "backbone.", "backbone.base_model.model."
 
 
 def current_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored config as today's. Format 1 held the adapter's settings in `lora`, and had one layout for triggers."""
-    if stored.get("format_version") != 1:
-        return dict(stored)
-    layout = {"layout": "paper"} if stored["model_type"] == "efr" else {}
+    """A stored config as today's. `lora` once held the adapter's settings, and the paper's layout had no name."""
+    layout = {"layout": "paper"} if stored.get("model_type") == "efr" else {}
     return {**layout, **stored, "lora": bool(stored.get("lora"))}
 
 
