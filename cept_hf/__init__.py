@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .training.trainer import CeptTrainer, CeptTrainingArguments
     from .training.validation import calibrate, validation_scores
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 AutoConfig.register(CeptConfig.model_type, CeptConfig)
 AutoModel.register(CeptConfig, CeptForConversationEmotion)
