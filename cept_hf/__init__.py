@@ -13,6 +13,7 @@ from .exporting import export
 from .modeling_cept import CeptForConversationEmotion
 from .pipeline_cept import ConversationEmotionPipeline
 from .pipelines.base import ModelRequest
+from .pipelines.router import EmotionTask
 from .processing_cept import CeptProcessor
 from .readers import ReadOptions, read_conversations
 
@@ -34,7 +35,7 @@ AutoModel.register(CeptConfig, CeptForConversationEmotion)
 AutoProcessor.register(CeptConfig, CeptProcessor)
 PIPELINE_REGISTRY.register_pipeline(
     "conversation-emotion",
-    pipeline_class=ConversationEmotionPipeline,
+    pipeline_class=EmotionTask,
     pt_model=ModelRequest,
     default={"model": (checkpoint(BY_LANGUAGE), None)},
     type="text",

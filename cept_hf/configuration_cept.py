@@ -24,8 +24,6 @@ class CeptConfig(AdapterConfig):
         calibration_temperature: divides the log-probabilities, so that a score is as often right as it says.
         unpleasant_labels, pleasant_labels, neutral_labels: how a summary counts labels whose names do not tell.
         further_sets: the label sets beside the emotions, by name. The shipped ones are `reason` and `signal`.
-        english_model, other_model: set in a config with no weights of its own, which sends each conversation to one of
-            these two checkpoints beside its folder.
     """
 
     model_type = "cept"
@@ -40,8 +38,6 @@ class CeptConfig(AdapterConfig):
     pleasant_labels: list[str] | None = None
     neutral_labels: list[str] | None = None
     further_sets: dict[str, LabelSet] | None = None
-    english_model: str | None = None
-    other_model: str | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.word_pieces not in ("mean", "first"):

@@ -21,6 +21,7 @@ class EfrConfig(AdapterConfig):
         score_temperature: divides the turns' log-odds before their softmax (`inline`).
         none_odds: what "no trigger" enters that softmax with, for an emotion and for a return to neutral (`inline`).
         trigger_threshold: the probability from which a turn is named although it is not the likeliest (`inline`).
+        blame_threshold: the score from which a summary says that someone else caused a peak.
         yes_biases: added to the logit of yes for the flip itself, the turn before, and so on; the last serves for
             all earlier turns (`paper`).
         right_bias: added to the logit of the verdict "right".
@@ -38,6 +39,7 @@ class EfrConfig(AdapterConfig):
     score_temperature: float = 1.0
     none_odds: list[float] | None = None
     trigger_threshold: float = 0.35
+    blame_threshold: float = 0.75
     yes_biases: list[float] | None = None
     right_bias: float = 0.0
     stages: int = 0

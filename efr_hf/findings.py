@@ -5,13 +5,14 @@ import functools
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from cept_hf.core.conversation import Turn, has_words, name_key
+from cept_hf.core.records import Fields, Flip, Peak, Record, TurnRecord
 from cept_hf.prompts.windows import last_indices
 
-from .flips import Flip, find_flips, name_keys, with_previous
-from .outcomes.summary import SPEAKERS_KEY, Peak, judged, peaks, possible_recoveries, summarise, with_summary
+from .flips import find_flips, name_keys, with_previous
+from .outcomes.staff import Names, find_staff
+from .outcomes.summary import blamed, judged, peaks, with_summary
 from .reasoning.questions import Place
 
 
@@ -21,9 +22,11 @@ class Scope:
 
     last: int | None = None
     speakers: Collection[str] | str | None = None
-    staff: Collection[str] | str | None = None
+    staff: Names = None
+    customers: Names = None
     min_flip_score: float = 0.0  # on validation data, any filter lost more true flips than it was worth
     summary_only: bool = False
+    triggers: bool = True
 
     def first_shown(self, turns: Sequence[Turn]) -> int:
         return last_indices(len(turns), self.last).start
@@ -55,22 +58,21 @@ class Findings:
     """
 
     def __init__(
-        self, turns: Sequence[Turn], labelled: list[Turn], record: dict[str, Any] | None, scope: Scope, live: bool
+        self, turns: Sequence[Turn], labelled: list[TurnRecord], record: Record | None, scope: Scope, live: bool
     ) -> None:
-        self.turns, self.scope, self.live = list(turns), scope, live
+        self.turns: list[Fields] = list(turns)
+        self.record, self.scope, self.live = record, scope, live
         indices, first = [turn["index"] for turn in labelled], scope.first_shown(turns)
         for turn in labelled:
             self.turns[turn["index"]] = turn
         self._previous = {indices[now]: indices[then] for now, then in with_previous(labelled) if then is not None}
-        self.flips: list[Flip] = [
-            flip | {key: indices[flip[key]] for key in ("index", "previous_index")}
-            for flip in find_flips(labelled, scope.min_flip_score, scope.speakers)
-            if indices[flip["index"]] >= first
-        ]
-        self.record = record and record | {"turns": self.turns[first:]}
-        if self.record and scope.summary_only:
-            self.flips = possible_recoveries(self.record, self.flips, summarise(self.record, scope.staff))
-        self._beginnings: dict[int, list[Turn]] = {}
+        self.flips: list[Flip] = []
+        if scope.triggers and not (record and scope.summary_only):
+            for flip in find_flips(labelled, scope.min_flip_score, scope.speakers):
+                flip["index"], flip["previous_index"] = indices[flip["index"]], indices[flip["previous_index"]]
+                if flip["index"] >= first:
+                    self.flips.append(flip)
+        self._beginnings: dict[int, list[Fields]] = {}
 
     def place(self, index: int) -> Place:
         return Place(self._known_at(index) if self.live else self.turns, index, self._previous.get(index))
@@ -79,17 +81,25 @@ class Findings:
         """Add the summary, once the flips have their triggers. Return the shown peaks that still lack theirs."""
         if self.record is None:
             return []
-        self.record = with_summary(self.record | {"flips": self.flips}, self.scope.staff)
+        staff = find_staff(self.turns, self.scope.staff, self.scope.customers)  # by all turns, not the last alone
+        others = {name_key(turn["speaker"]) for turn in self.record["turns"]} - staff
+        self.record["flips"] = self.flips
+        self.record = with_summary(self.record, staff, others)
         shown, wanted = self.record["summary"], name_keys(self.scope.speakers)
-        if self.scope.summary_only:
-            shown = judged(shown)[:1]
-            self.record |= {"flips": [], SPEAKERS_KEY: []}
+        if self.scope.summary_only or not self.scope.triggers:
+            shown = judged(shown)[:1] if self.scope.triggers else []
+            self.record["flip_speakers"] = []
         elif wanted:
-            self.record[SPEAKERS_KEY] = [entry["speaker"] for entry in shown if name_key(entry["speaker"]) in wanted]
+            self.record["flip_speakers"] = [x["speaker"] for x in shown if name_key(x["speaker"]) in wanted]
         asked = [entry for entry in shown if not wanted or name_key(entry["speaker"]) in wanted]
         return [peak for peak in peaks(asked) if peak["triggers"] is None]
 
-    def _known_at(self, index: int) -> list[Turn]:
+    def name_causes(self, threshold: float) -> None:
+        """Say who caused each peak, once the peaks have their triggers."""
+        for entry in self.record["summary"] if self.record else ():
+            entry["caused_by"] = blamed(entry, self.turns, threshold)
+
+    def _known_at(self, index: int) -> list[Fields]:
         """The turns before anyone new speaks, since the names of speakers change how earlier turns are read."""
         end = self._arrivals[bisect.bisect(self._arrivals, index)]
         if end not in self._beginnings:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from transformers import AutoTokenizer
@@ -10,18 +10,22 @@ from transformers import AutoTokenizer
 from cept_hf.checkpoints import BY_LANGUAGE
 from cept_hf.checkpoints import SHIPPED as EMOTION_MODELS
 from cept_hf.configuration_cept import CeptConfig
-from cept_hf.core.conversation import Turn, is_record
+from cept_hf.core.conversation import Turn
 from cept_hf.core.language import names_english
+from cept_hf.core.records import Fields, Flip, Record, TriggerFields, TurnRecord, is_record, whole_record
 from cept_hf.core.valence import DECLARABLE, declared_valences, stored_valences, warn_of_unrated, with_valences
 from cept_hf.pipeline_cept import ConversationEmotionPipeline
-from cept_hf.pipelines.base import Chunk, ConversationPipeline, ModelRequest, whole_record
+from cept_hf.pipelines.base import Chunk, ConversationPipeline, ModelRequest, OnFirstUse
+from cept_hf.pipelines.router import emotion_pipeline
 from cept_hf.prompts.windows import checked_last
 
 from .findings import Findings, Scope
-from .labelling import earlier_source, known_labels, labelled_turn, needs_prediction
+from .labelling import earlier_source, known_labels, labelled_turn, lacks_further_labels, needs_prediction
 from .modeling_efr import EfrForTriggers
+from .outcomes.summary import earlier_sides
 from .reasoning.consistency import SelfConsistency
 from .reasoning.prompts import Prompter
+from .reasoning.questions import Place
 from .reasoning.triggers import find_triggers
 
 _VOTING = tuple(field.name for field in dataclasses.fields(SelfConsistency))
@@ -34,11 +38,11 @@ class FoundChunk:
     conversations: list[Findings]
 
 
-def emotion_labels(emotion_model: ConversationEmotionPipeline | str, **download_options: Any) -> list[str]:
-    """An emotion model's labels, without loading its weights."""
+def emotion_config(emotion_model: ConversationEmotionPipeline | str, **download_options: Any) -> CeptConfig:
+    """An emotion model's settings, without loading its weights."""
     if isinstance(emotion_model, ConversationEmotionPipeline):
-        return emotion_model.labels
-    return CeptConfig.from_pretrained(EMOTION_MODELS.resolve(emotion_model), **download_options).labels
+        return emotion_model.config
+    return CeptConfig.from_pretrained(EMOTION_MODELS.resolve(emotion_model), **download_options)
 
 
 class EmotionFlipPipeline(ConversationPipeline):
@@ -46,7 +50,9 @@ class EmotionFlipPipeline(ConversationPipeline):
 
     A list of turns gives its flips. `{"id", "turns"}` gives the whole record, whose `summary` says how it ended.
 
-    Options, when it is built or called:
+    Its options are given when it is built or called.
+
+    Args:
         emotion_model: for turns with no label: a shipped checkpoint's name, a folder, a Hub id or a pipeline.
             By default `large` for English, and `multilingual` for other languages.
         future_turns, language: the emotion model's. `future_turns=0` is live mode.
@@ -54,8 +60,10 @@ class EmotionFlipPipeline(ConversationPipeline):
         min_flip_score: leave out a flip if either of its turns was predicted with a lower score.
         speakers: explain only these speakers' flips and peaks.
         staff: names or roles of staff, beside those that a role or a usual name shows. Empty means nobody.
+        customers: names or roles of those who are no staff, whatever they are called.
         unpleasant, pleasant, neutral: labels of your own that are so.
-        summary_only: leave `flips` empty, and ask only what decides the outcome and the worst peak's triggers.
+        summary_only: leave `flips` empty, and ask only for the worst peak's triggers.
+        triggers: False leaves `flips` empty and asks for no trigger at all, so the trigger model is not loaded.
         seed: with a flip's own content, seeds its sampling.
         min_samples, max_samples, agreement_threshold, temperature_step: see `SelfConsistency`.
 
@@ -74,13 +82,15 @@ class EmotionFlipPipeline(ConversationPipeline):
         assert self.tokenizer is not None  # the base class has loaded it
         self.prompter = Prompter(self.tokenizer, self.model.config)
         self._unrated_labels: set[str] = set()
+        self._emotion_pipelines: dict[str, OnFirstUse[ConversationEmotionPipeline]] = {}
+        if kwargs.get("triggers", True):
+            self._load_weights()
 
     def _sanitize_parameters(self, **options: Any) -> Any:
         SelfConsistency(**_only(options, _VOTING))
         declared_valences(**_only(options, DECLARABLE))
         checked_last(options.get("last"))
-        if options.get("language") is not None:
-            names_english(options["language"])
+        names_english(options.get("language"))
         if not 0 <= options.get("min_flip_score", 0) <= 1:
             raise ValueError(f"min_flip_score must be between 0 and 1, not {options['min_flip_score']}.")
         finding = ("emotion_model", *_FOR_EMOTIONS, *_SCOPE, *DECLARABLE)
@@ -89,66 +99,87 @@ class EmotionFlipPipeline(ConversationPipeline):
     def preprocess(self, input_: Chunk, **options: Any) -> Any:
         scope, valences = Scope(**_only(options, _SCOPE)), declared_valences(**_only(options, DECLARABLE))
         emotion_model = options.get("emotion_model") or BY_LANGUAGE
-        model_labels = functools.cache(lambda: emotion_labels(emotion_model, **self.download_options))
-        all_known = [known_labels(turns, model_labels) for turns in input_.turns]
+        config = functools.cache(lambda: emotion_config(emotion_model, **self.download_options))
+        all_known = [known_labels(turns, lambda: config().labels) for turns in input_.turns]
         # Only the paper's layout shows the model the labels of the turns before a flip.
         context = self.model.config.window_turns - 1 if self.model.config.layout == "paper" else 0
         all_needed = [scope.turns_to_label(turns, context) for turns in input_.turns]
-        predictions = self._predictions(input_.turns, all_needed, emotion_model, **_only(options, _FOR_EMOTIONS))
-        found = []
-        for given, turns, known, needed, predicted in zip(
-            input_.inputs, input_.turns, all_known, all_needed, predictions
-        ):
-            new = {turn["index"]: turn for turn in predicted.get("turns", ())}
-            labelled = [labelled_turn(index, turns[index], known[index], new.get(index)) for index in needed]
-            record = None
-            if is_record(given):
-                source = predicted["models"]["emotions"] if predicted else earlier_source(given, labelled)
-                record = whole_record(given, {"emotions": source, "triggers": self.model_name}, flips=[])
-                record = with_valences(record, stored_valences(predicted) | stored_valences(given) | valences)
-            found.append(Findings(turns, labelled, record, scope, live=options.get("future_turns") == 0))
-        return FoundChunk(found)
+        to_predict = {}
+        for number, (conversation, turns, needed) in enumerate(zip(input_.inputs, input_.turns, all_needed)):
+            chosen = [turns[index] for index in needed]
+            wants_reasons = is_record(conversation) and any(map(lacks_further_labels, chosen))
+            if any(map(needs_prediction, chosen)) or (wants_reasons and config().further_sets):
+                to_predict[number] = (turns, needed)
+        predictions = self._predictions(to_predict, emotion_model, _only(options, _FOR_EMOTIONS))
+        live, findings = options.get("future_turns") == 0, []
+        for number, (conversation, turns, known) in enumerate(zip(input_.inputs, input_.turns, all_known)):
+            predicted, earlier = predictions.get(number), conversation if is_record(conversation) else {}
+            declared = stored_valences(predicted or {}) | stored_valences(earlier) | valences
+            new = {turn["index"]: turn for turn in predicted["turns"]} if predicted else {}
+            labelled = [labelled_turn(i, turns[i], known[i], new.get(i), declared) for i in all_needed[number]]
+            record, its_scope = None, scope
+            if earlier:
+                shown = [turn for turn in labelled if turn["index"] >= scope.first_shown(turns)]
+                models = self._models(earlier, turns, labelled, predicted, scope)
+                record = with_valences(whole_record(earlier, shown, models), declared)
+                if scope.staff is None and scope.customers is None:
+                    staff, customers = earlier_sides(earlier)
+                    its_scope = dataclasses.replace(scope, staff=staff, customers=customers)
+            findings.append(Findings(turns, labelled, record, its_scope, live))
+        return FoundChunk(findings)
+
+    def _models(
+        self, earlier: Fields, turns: list[Turn], labelled: list[TurnRecord], predicted: Record | None, scope: Scope
+    ) -> dict[str, str]:
+        models = {"emotions": earlier_source(earlier, labelled)}
+        if predicted:
+            new_emotions = any(needs_prediction(turns[turn["index"]]) for turn in labelled)
+            models["emotions" if new_emotions else "reasons"] = predicted["models"]["emotions"]
+        return models | {"triggers": self.model_name} if scope.triggers else models
 
     def _predictions(
         self,
-        conversations: list[list[Turn]],
-        needed: list[list[int]],
+        conversations: dict[int, tuple[list[Turn], list[int]]],
         emotions: ConversationEmotionPipeline | str,
-        **options: Any,
-    ) -> list[dict[str, Any]]:
-        """The emotion pipeline's record of each conversation's needed turns, or `{}` if they all have labels."""
-        unlabelled = {
-            number: indices
-            for number, (turns, indices) in enumerate(zip(conversations, needed))
-            if any(needs_prediction(turns[index]) for index in indices)
-        }
-        records = {}
-        if unlabelled:
-            if not isinstance(emotions, ConversationEmotionPipeline):
-                emotions = self.further_pipeline(ConversationEmotionPipeline, EMOTION_MODELS.resolve(emotions))
-            chosen, indices = [conversations[number] for number in unlabelled], list(unlabelled.values())
-            records = dict(zip(unlabelled, emotions.label_turns(chosen, indices, **options)))
-        return [records.get(number, {}) for number in range(len(conversations))]
+        options: Fields,
+    ) -> dict[int, Record]:
+        """For each conversation's number, turns and needed indices: the emotion pipeline's record of those turns."""
+        if not conversations:
+            return {}
+        if not isinstance(emotions, ConversationEmotionPipeline):
+            load = functools.partial(
+                emotion_pipeline, emotions, self.chosen_dtype, self.device, **self.download_options
+            )
+            emotions = self._emotion_pipelines.setdefault(str(emotions), OnFirstUse(load))()
+        turns, indices = zip(*conversations.values())
+        return dict(zip(conversations, emotions.label_turns(turns, indices, top_k=None, **options)))
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
         chunk: FoundChunk = input_tensors
         rule, seed = SelfConsistency(**_only(options, _VOTING)), options.get("seed", 0)
-        ask = functools.partial(find_triggers, self.model, self.prompter, rule=rule, seed=seed)
-        flips = [(flip, found.place(flip["index"])) for found in chunk.conversations for flip in found.flips]
+
+        def ask(places: list[Place]) -> list[TriggerFields]:
+            if not places:
+                return []
+            self._load_weights()
+            return find_triggers(self.model, self.prompter, places, rule=rule, seed=seed)
+
+        flips = [(flip, each.place(flip["index"])) for each in chunk.conversations for flip in each.flips]
         for (flip, _), answer in zip(flips, ask([place for _, place in flips])):
             flip.update(answer)
-        peaks = [(peak, found.place(peak["index"])) for found in chunk.conversations for peak in found.sum_up()]
+        peaks = [(peak, each.place(peak["index"])) for each in chunk.conversations for peak in each.sum_up()]
         for (peak, _), answer in zip(peaks, ask([place for _, place in peaks])):
             peak["triggers"] = answer["triggers"]
         return chunk
 
-    def postprocess(self, model_outputs: Any, **options: Any) -> list[Any]:
+    def postprocess(self, model_outputs: Any, **options: object) -> list[Record | list[Flip]]:
         chunk: FoundChunk = model_outputs
-        for found in chunk.conversations:
-            if found.record:
-                warn_of_unrated(found.record, self._unrated_labels)
-        return [found.record or found.flips for found in chunk.conversations]
+        for findings in chunk.conversations:
+            findings.name_causes(self.model.config.blame_threshold)
+            if findings.record:
+                warn_of_unrated(findings.record, self._unrated_labels)
+        return [findings.record or findings.flips for findings in chunk.conversations]
 
 
-def _only(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+def _only(options: Fields, names: Sequence[str]) -> Fields:
     return {name: options[name] for name in names if name in options}

@@ -12,7 +12,8 @@ BACKBONE, PEFT_MODEL = "backbone.", "backbone.base_model.model."
 def current_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A stored config as today's. `lora` once held the adapter's settings, and the paper's layout had no name."""
     layout = {"layout": "paper"} if stored.get("model_type") == "efr" else {}
-    return {**layout, **stored, "lora": bool(stored.get("lora"))}
+    kept = {key: value for key, value in stored.items() if key not in ("english_model", "other_model")}  # always null
+    return {**layout, **kept, "lora": bool(stored.get("lora"))}
 
 
 def current_names(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:

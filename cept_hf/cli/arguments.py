@@ -10,9 +10,11 @@ from typing import Any, get_type_hints
 from .. import __version__
 from ..checkpoints import SHIPPED, Shipped
 from ..core.conversation import InputError
+from ..core.language import names_english
 from ..jobs.job import Job
 from ..jobs.progress import model_fingerprint
 from ..pipeline_cept import ConversationEmotionPipeline
+from ..pipelines.router import emotion_pipeline
 from ..readers import ReadOptions
 from ..writers import Writer
 
@@ -44,7 +46,7 @@ def live_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_language_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--language", help="en, de, ...: with no model named, it chooses one (detected)")
+    parser.add_argument("--language", help="en, de, ...: with no model named, it chooses one (auto: detected)")
 
 
 def add_output_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]) -> None:
@@ -63,6 +65,7 @@ def job_from(args: argparse.Namespace, writers: Mapping[str, Writer], *more_ship
     """`more_shipped`: the checkpoints of another package that the job may use."""
     if args.resume and not args.output:
         raise InputError("--resume continues a job that writes to a file. Pass the same -o FILE as before.")
+    names_english(args.language)  # refuses a slip before anything is read
     describe = functools.partial(_describe_settings, dict(vars(args)), (SHIPPED, *more_shipped))
     return Job(args.files, read_options(args), args.output, args.format, writers, args.resume, describe)
 
@@ -79,7 +82,7 @@ def _describe_settings(flags: Mapping[str, Any], shipped: Sequence[Shipped]) -> 
     return {"the version of cept-hf": __version__, **settings, **models}
 
 
-def emotion_pipeline(args: argparse.Namespace, **options: Any) -> ConversationEmotionPipeline:
-    model = SHIPPED.resolve(args.model)
-    options |= {"language": args.language, **live_options(args)}
-    return ConversationEmotionPipeline.load(model, args.dtype, args.device, **options)
+def pipeline_from(args: argparse.Namespace, **options: object) -> ConversationEmotionPipeline:
+    return emotion_pipeline(
+        args.model, args.dtype, args.device, language=args.language, **live_options(args), **options
+    )

@@ -10,7 +10,7 @@ from ..core.conversation import InputError
 from ..corpora import CORPORA, load_split, usual_metric
 from ..corpora.plain_text import as_plain_text
 from ..evaluation.emotions import evaluate_pipeline, known_label_ids
-from .arguments import add_language_flag, add_live_flag, add_model_flags, emotion_pipeline
+from .arguments import add_language_flag, add_live_flag, add_model_flags, pipeline_from
 from .labelled import add_data_flags, labelled_conversations
 from .scores import print_report
 
@@ -30,7 +30,7 @@ def run(argv: Sequence[str]) -> None:
         known_label_ids(conversations, CeptConfig.from_pretrained(SHIPPED.resolve(args.model)).labels)
     except InputError as error:
         raise InputError(f"{args.file or args.corpus}: {error}") from None
-    report = evaluate_pipeline(emotion_pipeline(args), conversations).report(usual_metric(args.corpus))
+    report = evaluate_pipeline(pipeline_from(args), conversations).report(usual_metric(args.corpus))
     if args.json:
         print(json.dumps(report))
     else:

@@ -4,13 +4,12 @@ import argparse
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-from ..checkpoints import BY_LANGUAGE, SHIPPED
-from ..configuration_cept import CeptConfig
+from ..checkpoints import BY_LANGUAGE, SHIPPED, ByLanguage
 from ..core.conversation import Conversation
 from ..core.language import is_english
 from ..jobs.job import FAILED
+from ..pipelines.router import OTHER_LANGUAGES
 from ..processing_cept import CeptProcessor
 from ..readers import Rejected, input_files, readings
 from ..readers.files import Reading
@@ -29,12 +28,11 @@ def run(argv: Sequence[str]) -> int:
     args = parser.parse_args(argv)
     files = input_files(args.files)
     model = SHIPPED.resolve(args.model)
-    config = CeptConfig.from_pretrained(model)
 
     @functools.cache
     def processor_for(english: bool) -> CeptProcessor:
-        beside = config.english_model if english else config.other_model
-        return CeptProcessor.from_pretrained(Path(model).with_name(beside) if beside else model, **live_options(args))
+        folder = SHIPPED.folder(OTHER_LANGUAGES) if isinstance(model, ByLanguage) and not english else model
+        return CeptProcessor.from_pretrained(folder, **live_options(args))
 
     problems = [_describe(reading, processor_for) for reading in readings(files, read_options(args))]
     return FAILED if any(problems) else 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..checkpoints import BY_LANGUAGE
 from ..writers import WRITERS
-from .arguments import add_job_flags, add_language_flag, add_live_flag, add_model_flags, emotion_pipeline, job_from
+from .arguments import add_job_flags, add_language_flag, add_live_flag, add_model_flags, job_from, pipeline_from
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def run(argv: Sequence[str]) -> int:
     args = parser.parse_args(argv)
     job = job_from(args, WRITERS)
     args.device = args.device or job.device
-    pipeline = functools.cache(lambda: emotion_pipeline(args, top_k=None if args.all_scores else 1))
+    pipeline = functools.cache(lambda: pipeline_from(args, top_k=None if args.all_scores else 1))
     say_once = functools.cache(logger.warning)
 
     def check(conversation: Any) -> None:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
+from .records import Fields, is_record
 from .wording import model_text, says_something
 
 MAX_TURN_CHARACTERS = 100_000
@@ -16,7 +17,7 @@ _EXAMPLE = '[{"speaker": "Ann", "text": "Hello"}, ...]'
 
 
 class Conversation(TypedDict):
-    id: Any
+    id: object
     turns: list[Turn]
     outcome: NotRequired[str]  # as it is known, for scoring
 
@@ -25,7 +26,7 @@ class InputError(ValueError):
     """A fault in the user's input. The message gives the place and the fix."""
 
 
-def checked_turns(turns: Any) -> list[Turn]:
+def checked_turns(turns: object) -> list[Turn]:
     """Return copies of `turns`, each with a `speaker` (None if unknown) and a `text`."""
     if isinstance(turns, str | bytes) or not isinstance(turns, Sequence):
         raise InputError(f"a conversation is a list of turns, not {type(turns).__name__}. Use {_EXAMPLE}")
@@ -34,7 +35,7 @@ def checked_turns(turns: Any) -> list[Turn]:
     return [checked_turn(turn, f"turn {index}") for index, turn in enumerate(turns)]
 
 
-def checked_turn(turn: Any, place: str) -> Turn:
+def checked_turn(turn: object, place: str) -> Turn:
     if not isinstance(turn, Mapping) or "text" not in turn:
         found = f"the keys {list(turn)}" if isinstance(turn, Mapping) else type(turn).__name__
         raise InputError(f'{place}: a turn needs a "text", but found {found}. Use {_EXAMPLE}')
@@ -50,7 +51,7 @@ def checked_turn(turn: Any, place: str) -> Turn:
     return checked
 
 
-def _as_text(value: Any, field: str, place: str) -> str:
+def _as_text(value: object, field: str, place: str) -> str:
     if value is None or value != value:  # NaN is how data frames spell an empty cell
         return ""
     if not isinstance(value, str | int | float):
@@ -58,19 +59,19 @@ def _as_text(value: Any, field: str, place: str) -> str:
     return str(value)
 
 
-def check_nesting(value: Any, place: str) -> None:
+def check_nesting(value: object, place: str) -> None:
     if _nests_deeper(value, MAX_NESTING):
         raise InputError(f"{place}: values are nested over {MAX_NESTING} levels deep. Flatten them.")
 
 
-def _nests_deeper(value: Any, levels: int) -> bool:
+def _nests_deeper(value: object, levels: int) -> bool:
     if not isinstance(value, dict | list):
         return False
     children = value.values() if isinstance(value, dict) else value
     return levels == 0 or any(_nests_deeper(child, levels - 1) for child in children)
 
 
-def is_one_conversation(inputs: Any) -> bool:
+def is_one_conversation(inputs: object) -> bool:
     """Tell a list of turns, or `{"id", "turns"}`, from a collection of conversations."""
     if isinstance(inputs, Mapping | str | bytes) or not isinstance(inputs, Iterable):
         return True
@@ -79,16 +80,12 @@ def is_one_conversation(inputs: Any) -> bool:
     return not inputs or not (isinstance(inputs[0], list | tuple) or is_record(inputs[0]))
 
 
-def is_record(conversation: Any) -> bool:
-    return isinstance(conversation, Mapping) and "turns" in conversation
-
-
-def turns_of(conversation: Any) -> list[Turn]:
+def turns_of(conversation: object) -> list[Turn]:
     """The checked turns of a conversation in either form."""
     return checked_turns(conversation["turns"] if is_record(conversation) else conversation)
 
 
-def has_words(turn: Turn) -> bool:
+def has_words(turn: Fields) -> bool:
     """An emoji counts as a word, and a transcriber's tag does not."""
     return says_something(turn["text"])
 
@@ -106,18 +103,6 @@ def speaker_letters(speakers: Iterable[str | None]) -> list[str]:
     return [chr(ord("A") + numbers.setdefault(name_key(name), len(numbers)) % 26) for name in speakers]
 
 
-def without_labels(turns: Sequence[Turn]) -> list[Turn]:
+def without_labels(turns: Sequence[Fields]) -> list[Turn]:
     """Only who said what."""
     return [{"speaker": turn["speaker"], "text": turn["text"]} for turn in turns]
-
-
-def turn_record(index: int, turn: Turn, **results: Any) -> Turn:
-    """A turn's output record. The turn's other keys pass through, as `input_NAME` where the name is taken."""
-    record = {"index": index, "speaker": turn["speaker"], "text": turn["text"], **results}
-    for key, value in turn.items():
-        if key not in ("speaker", "text"):
-            name = key
-            while name in record or name == "scores" or (name != key and name in turn):
-                name = f"input_{name}"
-            record[name] = value
-    return record

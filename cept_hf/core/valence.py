@@ -2,25 +2,28 @@
 
 import logging
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Final, Protocol
 
 from .conversation import InputError, name_key
 from .labels import label_key
+from .records import Fields, Record, Valence
 
 logger = logging.getLogger(__name__)
 
-PLEASANT, UNPLEASANT, NEUTRAL = "pleasant", "unpleasant", "neutral"
-MIXED = "mixed"  # a feeling that can go either way, such as surprise
-DECLARABLE = (UNPLEASANT, PLEASANT, NEUTRAL)
+PLEASANT: Final = "pleasant"
+UNPLEASANT: Final = "unpleasant"
+NEUTRAL: Final = "neutral"
+MIXED: Final = "mixed"  # a feeling that can go either way, such as surprise
+DECLARABLE: tuple[Valence, ...] = (UNPLEASANT, PLEASANT, NEUTRAL)
 
 # A whole record's key for the valences that an option or a checkpoint gave.
-VALENCES_KEY = "label_valences"
+VALENCES_KEY: Final = "label_valences"
 
 HOSTILE_WORDS = frozenset(
     "aggressive anger annoyance annoyed contempt disgust enraged exasperated exasperation frustrated furious fury hate "
     "hostile hostility indignant irate irritated irritation outrage outraged rage resentful resentment".split()
 )
-_WORDS = {
+_WORDS: dict[Valence, frozenset[str]] = {
     UNPLEASANT: HOSTILE_WORDS.union(
         "anxiety anxious apprehension apprehensive ashamed bored boredom confused confusion depressed despair "
         "devastated disappointed disappointment disapproval discouraged displeased dissatisfaction dissatisfied "
@@ -40,23 +43,28 @@ _WORDS = {
 _KNOWN = {word: valence for valence, words in _WORDS.items() for word in words}
 
 
-def valence_of(label: str | None, declared: Mapping[str, str]) -> str | None:
+class HasLabelWords(Protocol):
+    label_words: dict[str, list[str]] | None
+
+
+def valence_of(label: str | None, declared: Mapping[str, Valence]) -> Valence | None:
     """`pleasant`, `unpleasant`, `neutral`, `mixed`, or None if neither `declared` nor a known emotion word says."""
     key = label_key(label or NEUTRAL)
     return declared.get(key) or _KNOWN.get(key)
 
 
-def declared_valences(**labels: Collection[str] | str | None) -> dict[str, str]:
+def declared_valences(**labels: Collection[str] | str | None) -> dict[str, Valence]:
     """Each label's valence, from lists such as `unpleasant=["impatient"]`."""
-    declared: dict[str, str] = {}
-    for valence, named in labels.items():
+    declared: dict[str, Valence] = {}
+    for valence in DECLARABLE:
+        named = labels.get(valence)
         for label in [named] if isinstance(named, str) else named or ():
             if (first := declared.setdefault(label_key(label), valence)) != valence:
                 raise InputError(f"the label {label!r} is named as both {first} and {valence}. Name it once.")
     return declared
 
 
-def checkpoint_valences(config: Any) -> dict[str, str]:
+def checkpoint_valences(config: HasLabelWords) -> dict[str, Valence]:
     """What a `CeptConfig` adds to the known words: by its own lists, else by a label's words where they agree."""
     by_words = {}
     for label, words in (config.label_words or {}).items():
@@ -67,26 +75,26 @@ def checkpoint_valences(config: Any) -> dict[str, str]:
     return {key: valence for key, valence in (by_words | named).items() if _KNOWN.get(key) != valence}
 
 
-def stored_valences(record: Mapping[str, Any]) -> dict[str, str]:
+def stored_valences(record: Fields) -> dict[str, Valence]:
     stored = record.get(VALENCES_KEY)
     pairs = stored.items() if isinstance(stored, Mapping) else ()
     return {label_key(str(label)): valence for label, valence in pairs if valence in (*DECLARABLE, MIXED)}
 
 
-def with_valences(record: Mapping[str, Any], declared: Mapping[str, str]) -> dict[str, Any]:
+def with_valences(record: Record, declared: Mapping[str, Valence]) -> Record:
     """`record` with `declared` over the valences that it holds, so that saved results keep their meaning."""
     valences = stored_valences(record) | dict(declared)
-    return {**record, VALENCES_KEY: valences} if valences else dict(record)
+    return {**record, VALENCES_KEY: valences} if valences else record
 
 
-def unrated_labels(record: Mapping[str, Any]) -> list[str]:
+def unrated_labels(record: Fields) -> list[str]:
     """The labels of a whole record that have no valence, as it spells them."""
     declared = stored_valences(record)
     labels = {name_key(turn["label"]): turn["label"] for turn in record["turns"] if turn["label"]}
     return [label for label in labels.values() if valence_of(label, declared) is None]
 
 
-def warn_of_unrated(record: Mapping[str, Any], said: set[str]) -> None:
+def warn_of_unrated(record: Fields, said: set[str]) -> None:
     """Say which of a record's labels have no valence. `said` gathers them, so that each is named once."""
     if new := [label for label in unrated_labels(record) if name_key(label) not in said]:
         said.update(map(name_key, new))

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..core.conversation import InputError
+from ..core.records import Record
 from ..readers import STANDARD_INPUT
 from ..writers import Writer
 
@@ -39,7 +39,7 @@ class Destination:
         refuse_to_overwrite(path, inputs)
         return cls(path.resolve(), name, writers[name])
 
-    def write(self, records: Iterable[Mapping[str, Any]]) -> None:
+    def write(self, records: Iterable[Record]) -> None:
         if self.path is None:
             self.writer(records, sys.stdout)
             return

@@ -14,9 +14,12 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list
 from tqdm import tqdm
 
-from ..core.conversation import InputError
+from ..core.conversation import Conversation, InputError
+from ..core.language import UnreadableLanguage
+from ..core.records import Fields, Record
 from ..pipelines.batching import chunks
-from ..readers import REJECTS_SUFFIX, STANDARD_INPUT, ReadOptions, Rejected, input_files, read_files
+from ..readers import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, ReadOptions, Rejected, input_files, read_files
+from ..readers.source import Item
 from ..writers import Writer, write_json_lines
 from .destination import Destination, refuse_to_overwrite
 from .locks import held_alone
@@ -28,8 +31,8 @@ logger = logging.getLogger(__name__)
 CHUNK_TURNS = 1024
 FAILED, PARTLY_REJECTED = 1, 3  # exit statuses
 
-Process = Callable[[list[Any]], list[Any]]
-Check = Callable[[Any], None]
+Process = Callable[[list[Conversation]], list[Record]]
+Check = Callable[[Conversation], None]
 
 
 class Job:
@@ -43,7 +46,7 @@ class Job:
         output_format: str | None,
         writers: Mapping[str, Writer],
         resume: bool,
-        describe_settings: Callable[[], Mapping[str, Any]],
+        describe_settings: Callable[[], Fields],
     ) -> None:
         self.files, self.options, self.resume = input_files(paths), options, resume
         self.describe_settings = describe_settings
@@ -101,31 +104,28 @@ class Job:
         at_the_end.callback(progress.discard_if_empty)
         return progress.folder
 
-    def _work(self, process: Process, check: Check, progress: Progress, keep_records: bool) -> Iterator[Any]:
-        weighted = ((item, 1 if isinstance(item, Rejected) else len(item["turns"])) for item in self._items(check))
+    def _work(self, process: Process, check: Check, progress: Progress, keep_records: bool) -> Iterator[Record]:
+        weighted = ((pair, _turn_count(pair[1])) for pair in self._items(check))
         with tqdm(unit=" turns", leave=False, delay=1, disable=None if self.processes.is_main_process else True) as bar:
             for number, chunk in enumerate(chunks(weighted, CHUNK_TURNS)):
-                good = [item for item in chunk if not isinstance(item, Rejected)]
                 if number % self.processes.num_processes == self.processes.process_index and not progress.has(number):
-                    rejects = [item for item in chunk if isinstance(item, Rejected)]
+                    records, rejects = _processed(chunk, process)
                     for reject in rejects:
                         logger.error("%s", reject.message)
-                    records = process(good) if good else []
                     bad = [{"error": reject.message, "record": reject.record} for reject in rejects]
                     progress.save(number, records if keep_records else [], bad)
                     bar.clear()
                     yield from records
-                bar.update(sum(len(conversation["turns"]) for conversation in good))
+                bar.update(sum(_turn_count(item) for _, item in chunk))
 
-    def _items(self, check: Check) -> Iterator[Any]:
+    def _items(self, check: Check) -> Iterator[tuple[InputFile, Item]]:
         for file, item in read_files(self.files, self.options):
             if not isinstance(item, Rejected):
                 try:
                     check(item)
                 except InputError as error:
-                    which = "" if item["id"] == file.short_name else f" conversation {item['id']}:"
-                    item = Rejected(f"{file.path}:{which} {error}", item)
-            yield item
+                    item = _rejected(file, item, error)
+            yield file, item
 
     def _report_rejects(self, rejects: Iterable[Any]) -> int:
         path = self.rejects_path
@@ -140,3 +140,27 @@ class Job:
         Destination(path, "jsonl", write_json_lines).write(rejects)
         logger.error("records left out of the output: %d. They are in %s, each with its reason.", count, path)
         return PARTLY_REJECTED
+
+
+def _turn_count(item: Item) -> int:
+    return 0 if isinstance(item, Rejected) else len(item["turns"])
+
+
+def _rejected(file: InputFile, conversation: Conversation, error: InputError) -> Rejected:
+    which = "" if conversation["id"] == file.short_name else f" conversation {conversation['id']}:"
+    return Rejected(f"{file.path}:{which} {error}", conversation)
+
+
+def _processed(chunk: Sequence[tuple[InputFile, Item]], process: Process) -> tuple[list[Record], list[Rejected]]:
+    """If a model refuses the chunk, its conversations are taken one at a time, so that only those at fault are lost."""
+    rejects = [item for _, item in chunk if isinstance(item, Rejected)]
+    good = [(file, item) for file, item in chunk if not isinstance(item, Rejected)]
+    with contextlib.suppress(UnreadableLanguage):
+        return process([conversation for _, conversation in good]) if good else [], rejects
+    records = []
+    for file, conversation in good:
+        try:
+            records += process([conversation])
+        except UnreadableLanguage as error:
+            rejects.append(_rejected(file, conversation, error))
+    return records, rejects

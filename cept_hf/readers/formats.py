@@ -13,17 +13,17 @@ from .text import subtitles
 
 # By name, so that a format's library is imported only when a file needs it.
 READERS = {
-    "csv": "delimited:read",
-    "docx": "word:read",
-    "json": "json_files:read_json",
-    "jsonl": "json_files:read_json_lines",
-    "parquet": "parquet:read",
-    "sbv": "subtitles:read",
-    "srt": "subtitles:read",
-    "txt": "transcripts:read",
-    "vtt": "subtitles:read",
-    "whatsapp": "transcripts:read",
-    "xlsx": "workbook:read",
+    "csv": "tables.delimited:read",
+    "docx": "text.word:read",
+    "json": "records.json_files:read_json",
+    "jsonl": "records.json_files:read_json_lines",
+    "parquet": "tables.parquet:read",
+    "sbv": "text.subtitles:read",
+    "srt": "text.subtitles:read",
+    "txt": "text.transcripts:read",
+    "vtt": "text.subtitles:read",
+    "whatsapp": "text.transcripts:read",
+    "xlsx": "tables.workbook:read",
 }
 _SAME_AS = {"tsv": "csv", "ndjson": "jsonl", "xlsm": "xlsx"}
 SUFFIXES = sorted(f".{name}" for name in [*READERS, *_SAME_AS] if name != "whatsapp")

@@ -1,22 +1,23 @@
 """Writing results. A writer takes records that it may go through more than once, and a text stream."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TextIO
+from collections.abc import Callable, Iterable
+from typing import TextIO
 
+from ..core.records import Fields, Record
 from .spreadsheet import write_csv
 from .terminal import write_table
 
-Writer = Callable[[Iterable[Mapping[str, Any]], TextIO], None]
+Writer = Callable[[Iterable[Record], TextIO], None]
 
 
-def write_json_lines(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_json_lines(records: Iterable[Fields], stream: TextIO) -> None:
     for record in records:
         stream.write(_as_json(record) + "\n")
         stream.flush()
 
 
-def write_json(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_json(records: Iterable[Fields], stream: TextIO) -> None:
     stream.write("[")
     for number, record in enumerate(records):
         stream.write(",\n" if number else "\n")
@@ -24,7 +25,7 @@ def write_json(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
     stream.write("\n]\n")
 
 
-def _as_json(record: Mapping[str, Any]) -> str:
+def _as_json(record: Fields) -> str:
     return json.dumps(record, ensure_ascii=False, default=str).translate(_ESCAPES)
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TextIO
+from typing import TextIO
 
 from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from ..core.records import Record, Valence
 from ..core.valence import MIXED, PLEASANT, UNPLEASANT, stored_valences, valence_of
 
 _COLOURS: dict[str | None, str] = {UNPLEASANT: "red", PLEASANT: "green", MIXED: "cyan"}
@@ -29,11 +30,11 @@ def plain_table(*headings: str) -> Table:
     return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
 
 
-def label_text(label: str | None, valences: Mapping[str, str]) -> Text:
+def label_text(label: str | None, valences: Mapping[str, Valence]) -> Text:
     return Text(printable(label or ""), _COLOURS.get(valence_of(label, valences), ""))
 
 
-def turn_table(record: Mapping[str, Any], notes: Mapping[int, Text] | None = None) -> Table:
+def turn_table(record: Record, notes: Mapping[int, Text] | None = None) -> Table:
     """A row a turn. `notes` go under the turns with those indices."""
     valences = stored_valences(record)
     table = plain_table()
@@ -44,6 +45,9 @@ def turn_table(record: Mapping[str, Any], notes: Mapping[int, Text] | None = Non
     for turn in record["turns"]:
         score = "" if turn["score"] is None else f" {turn['score']:.2f}"
         emotion = Text.assemble(label_text(turn["label"], valences), (score, "dim"))
+        for set_name in ("reason", "signal"):
+            if label := turn.get(f"{set_name}_label"):
+                emotion.append(f"\n{printable(label)}", "bold" if set_name == "signal" else "dim")
         text = Text(printable(turn["text"]))
         if notes and turn["index"] in notes:
             text = Text.assemble(text, "\n", notes[turn["index"]])
@@ -52,9 +56,9 @@ def turn_table(record: Mapping[str, Any], notes: Mapping[int, Text] | None = Non
 
 
 def write_table(
-    records: Iterable[Mapping[str, Any]],
+    records: Iterable[Record],
     stream: TextIO,
-    body: Callable[[Mapping[str, Any]], RenderableType] = turn_table,
+    body: Callable[[Record], RenderableType] = turn_table,
 ) -> None:
     """Each conversation's id, and its `body`."""
     console = console_for(stream)

@@ -11,7 +11,7 @@ from cept_hf.core.valence import declared_valences
 from ..checkpoints import SHIPPED
 from ..findings import Scope
 from ..labelling import known_labels
-from ..pipeline_efr import EmotionFlipPipeline, emotion_labels
+from ..pipeline_efr import EmotionFlipPipeline, emotion_config
 from .arguments import add_reasoning_flags, voting_options
 from .output import WRITERS, UnmatchedNames, add_summary_flags, check_format, staff_option, valence_options, writers_for
 
@@ -22,14 +22,19 @@ def run(argv: Sequence[str]) -> int:
     check_format(args, job.destination.format)
     declared_valences(**valence_options(args))  # refuses before any model is loaded
     options = {key: getattr(args, key) for key in ("emotion_model", "language", "last", "min_flip_score", "seed")}
-    options |= {"speakers": args.speaker, "staff": staff_option(args), "summary_only": args.per == "conversation"}
+    options |= {
+        "speakers": args.speaker,
+        "staff": staff_option(args),
+        "customers": args.customer,
+        "summary_only": args.per == "conversation",
+    }
     options |= live_options(args) | valence_options(args) | voting_options(args)
     device = args.device or job.device
     pipeline = functools.cache(
         lambda: EmotionFlipPipeline.load(SHIPPED.resolve(args.model), args.dtype, device, **options)
     )
-    model_labels = functools.cache(lambda: emotion_labels(args.emotion_model))
-    unmatched = UnmatchedNames(speaker=args.speaker, staff=staff_option(args))
+    model_labels = functools.cache(lambda: emotion_config(args.emotion_model).labels)
+    unmatched = UnmatchedNames(speaker=args.speaker, staff=staff_option(args), customer=args.customer)
 
     def check(conversation: Any) -> None:
         known_labels(conversation["turns"], model_labels)

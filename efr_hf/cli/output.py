@@ -42,6 +42,9 @@ def add_summary_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a name or role of staff, beside agent, assistant, bot, ...; may be repeated; none for nobody",
     )
+    group.add_argument(
+        "--customer", action="append", metavar="NAME", help="a name or role of someone who is no staff; may be repeated"
+    )
     for valence in DECLARABLE:
         group.add_argument(
             f"--{valence}",
@@ -78,7 +81,13 @@ class UnmatchedNames:
     def see(self, conversation: Mapping[str, Any]) -> None:
         for turn in conversation["turns"] if self._unseen else ():
             speaker, role = name_key(turn["speaker"]), name_key(role_of(turn))
-            for seen in (("speaker", speaker), ("staff", speaker), ("staff", role)):
+            for seen in (
+                ("speaker", speaker),
+                ("staff", speaker),
+                ("staff", role),
+                ("customer", speaker),
+                ("customer", role),
+            ):
                 self._unseen.pop(seen, None)
 
     def warn(self) -> None:

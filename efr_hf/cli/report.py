@@ -26,15 +26,15 @@ def run(argv: Sequence[str]) -> None:
     destination = Destination.checked(args.output, args.format, writers_for(args), [file.path for file in files])
     check_format(args, destination.format)
     staff, valences = staff_option(args), declared_valences(**valence_options(args))
-    results, unmatched, unrated = [], UnmatchedNames(staff=staff), set[str]()
+    results, unmatched, unrated = [], UnmatchedNames(staff=staff, customer=args.customer), set[str]()
     for file in files:
         for conversation in read_conversations(file.path):
             try:
                 result = checked_result(conversation)
             except InputError as error:
                 raise InputError(f"{file.path}: {error}") from None
-            if valences or staff is not None:
-                result = with_summary(with_valences(result, valences), staff)
+            if valences or staff is not None or args.customer:
+                result = with_summary(with_valences(result, valences), staff, args.customer)
             unmatched.see(result)
             warn_of_unrated(result, unrated)
             results.append(result)

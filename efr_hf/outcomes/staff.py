@@ -1,65 +1,100 @@
-"""Telling staff from the people whom they serve."""
+"""Telling staff from the people whom they serve. In doubt a speaker is no staff, so that their anger counts."""
 
 import re
 from collections.abc import Collection, Sequence
 
-from cept_hf.core.conversation import Turn, name_key
+from cept_hf.core.conversation import has_words, name_key
+from cept_hf.core.records import Fields
 
 from ..flips import name_keys
 
-# Anywhere in a name or role: "Agent 2", "Maya (Support)", "HelpBot".
-_STAFF_WORDS = frozenset(
-    "adviser advisor agent assistant bot chatbot chatgpt concierge copilot csr employee gpt helpdesk ivr moderator "
-    "operator receptionist representative staff support supervisor teammate voicebot".split()
+Names = Collection[str | None] | str | None
+
+STAFF_COLUMN = "speaker_is_staff"  # in our CSV files
+
+_BOT_TITLES = frozenset("ai assistant bot chatbot chatgpt copilot gpt ivr model system voicebot".split())
+_TITLES = _BOT_TITLES | frozenset(
+    "admin adviser advisor agent care concierge csr desk helpdesk moderator operator receptionist rep representative "
+    "service staff supervisor support teammate tech technician agente atendente berater conseiller medewerker".split()
 )
-# Only as all of it, or with a number: "Ai Tanaka" and "Rep. Smith" are people.
-_STAFF_NAMES = frozenset(
-    "admin,ai,customer care,customer service,help desk,model,rep,service,service desk,system,tech".split(",")
+# A title may have these beside it, and nothing else: `IT Support` is staff, but `Acme IT Support` may be the caller.
+_BESIDE_A_TITLE = frozenset(
+    "call center centre chat client customer help human it live our sales senior team technical the virtual".split()
 )
-_CUSTOMER_ROLES = frozenset(
-    "buyer,caller,client,contact,customer,end user,guest,patient,requester,user,visitor".split(",")
+_CUSTOMERS = frozenset(
+    "account holder,buyer,caller,client,contact,customer,end user,guest,lead,passenger,patient,requester,shopper,user,"
+    "visitor,cliente,klant,klient,kunde,kundin,клиент,客户,顧客,お客様,고객".split(",")
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_BEFORE_A_TITLE = re.compile(r"[(\[|,]| - | from ")  # Maya (Support), Maya from Support
 
 
-def find_staff(turns: Sequence[Turn], named: Collection[str] | str | None = None) -> set[str]:
-    """The `name_key` of each speaker who is staff, by their role, else by their name.
+def find_staff(turns: Sequence[Fields], staff: Names = None, customers: Names = None) -> set[str]:
+    """The `name_key` of each speaker who is staff.
 
     Args:
-        turns: a conversation's turns.
-        named: more names or roles of staff. If it is empty, nobody is staff.
+        staff: more names or roles of staff. If it is empty, nobody is staff.
+        customers: names or roles of those who are no staff, whatever they are called.
     """
-    if named is not None and not named:
+    if staff is not None and not staff:
         return set()
-    names: dict[str, str] = {}
     roles: dict[str, str] = {}
+    stated: dict[str, bool] = {}
+    names = {name_key(turn["speaker"]): turn["speaker"] or "" for turn in turns}
     for turn in turns:
-        speaker, role = name_key(turn["speaker"]), role_of(turn)
-        names.setdefault(speaker, turn["speaker"] or "")
-        if role:
+        speaker = name_key(turn["speaker"])
+        if role := role_of(turn):
             roles.setdefault(speaker, role)
-    customers = {speaker for speaker, role in roles.items() if _words(role) in _CUSTOMER_ROLES}
-    # Beside a customer, any other role is staff's. Without one, roles may be colleagues' job titles.
-    usual = {
-        speaker
-        for speaker, name in names.items()
-        if _means_staff(name) or (speaker in roles and (customers or _means_staff(roles[speaker])))
-    } - customers
-    wanted = name_keys(named)
-    chosen = {speaker for speaker in names if speaker in wanted or name_key(roles.get(speaker)) in wanted}
-    return chosen if chosen and chosen | usual == names.keys() else chosen | usual
+        if (cell := str(turn.get(STAFF_COLUMN)).lower()) in ("true", "false"):
+            stated[speaker] = cell == "true"
+
+    def named(wanted: Names) -> set[str]:
+        keys = name_keys(wanted)
+        return {
+            speaker for speaker in names if speaker in keys or (speaker in roles and name_key(roles[speaker]) in keys)
+        }
+
+    known = {speaker: _is_staff(name, roles.get(speaker)) for speaker, name in names.items()} | stated
+    chosen = named(staff)
+    known |= dict.fromkeys(chosen, True) | dict.fromkeys(named(customers), False)
+    if chosen and all(known.values()):  # the user knows better than the names that somebody is served
+        return chosen
+    found = {speaker for speaker, is_staff in known.items() if is_staff}
+    unknown = {
+        name_key(turn["speaker"]) for turn in turns if known[name_key(turn["speaker"])] is None and has_words(turn)
+    }
+    only_bots = all(_is_bot(names[speaker]) or _is_bot(roles.get(speaker, "")) for speaker in found)
+    answers_alone = len(unknown) == 1 and False in known.values() and only_bots
+    return found | (unknown - {""}) if answers_alone else found
 
 
-def role_of(turn: Turn) -> str | None:
+def role_of(turn: Fields) -> str | None:
     role = turn.get("role") or turn.get("Role")
     return role if isinstance(role, str) else None
 
 
-def _words(name: str) -> str:
-    return " ".join(_WORD.findall(name)).casefold()
+def _is_staff(name: str, role: str | None) -> bool | None:
+    """None if neither says. A stated role wins over the name."""
+    for title in (role, name):
+        for part in _BEFORE_A_TITLE.split(title or ""):
+            words = _words(part)
+            if " ".join(words) in _CUSTOMERS:
+                return False
+            if _is_title(words):
+                return True
+    return None
 
 
-def _means_staff(name: str) -> bool:
-    words = _words(_CAMEL_CASE.sub(" ", name))
-    return words in _STAFF_NAMES or not _STAFF_WORDS.isdisjoint(words.split())
+def _is_title(words: list[str]) -> bool:
+    if len(words) > 1 and (words[0] == "agent" or words[-1] in ("bot", "chatbot", "gpt")):  # Agent Maya, HelpBot
+        return True
+    return not _TITLES.isdisjoint(words) and all(word in _TITLES or word in _BESIDE_A_TITLE for word in words)
+
+
+def _is_bot(name: str) -> bool:
+    return not _BOT_TITLES.isdisjoint(_words(name))
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(_CAMEL_CASE.sub(" ", name).casefold())

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cept_hf.core.conversation import Turn, has_words, name_key, speaker_letters
+from cept_hf.core.conversation import has_words, name_key, speaker_letters
 from cept_hf.core.labels import label_key
+from cept_hf.core.records import Fields
 from cept_hf.core.wording import model_text, readable_text
 
 from ..flips import label_of
@@ -24,7 +25,7 @@ _MAX_TURNS_SEARCHED = 200  # or each flip in a long run of backchannels would se
 class Place(NamedTuple):
     """The turn that is asked about, among labelled turns. It need not be a flip."""
 
-    turns: Sequence[Turn]
+    turns: Sequence[Fields]
     index: int  # type: ignore[assignment]
     previous_index: int | None  # of the same speaker's turn before it
 
@@ -77,7 +78,7 @@ def inline_questions(places: Sequence[Place], window_turns: int) -> list[Questio
 class _Transcript:
     """What all questions about one conversation share."""
 
-    def __init__(self, turns: Sequence[Turn]) -> None:
+    def __init__(self, turns: Sequence[Fields]) -> None:
         self.turns = turns
         self.mentions = Mentions(turn["speaker"] for turn in turns)
         self.text = functools.cache(lambda index: readable_text(turns[index]["text"]) if index >= 0 else "")
@@ -122,7 +123,7 @@ def _question(place: Place, candidates: Sequence[Candidate]) -> Question:
     return Question(tuple(candidates), label_word(place.turns[previous]), number)
 
 
-def label_word(turn: Turn) -> str:
+def label_word(turn: Fields) -> str:
     """The turn's label as a prompt spells it."""
     return model_text(label_key(label_of(turn) or "unknown"))
 

@@ -3,7 +3,9 @@
 import random
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import TypedDict, TypeVar
+from typing import TypeVar
+
+from cept_hf.core.records import Trigger, TriggerFields
 
 from .consistency import SelfConsistency, column_means, majority
 from .dialogue import VERDICT, Answer, Calibration, Choice, Dialogue, Steps, sigmoid
@@ -11,21 +13,6 @@ from .prompts import CHECK_REQUEST, GENERAL_FEEDBACK, MAX_ROUNDS, retry_request
 
 Result = TypeVar("Result")
 Job = Generator[Choice, Sequence[float], Result]
-
-
-class Trigger(TypedDict):
-    index: int
-    score: float
-    agreement: float
-
-
-class TriggerFields(TypedDict):
-    """What a flip's record says about its triggers."""
-
-    triggers: list[Trigger]
-    converged: bool
-    num_samples: int
-    reasoning: str
 
 
 @dataclass(frozen=True)

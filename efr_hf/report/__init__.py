@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import html
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any, TextIO
@@ -11,6 +11,7 @@ from typing import Any, TextIO
 import jinja2
 
 from cept_hf.core.conversation import is_one_conversation
+from cept_hf.core.records import Record
 
 from .packing import packed
 from .results import checked_result
@@ -47,7 +48,7 @@ def render(results: Any) -> Report:
     )
 
 
-def write_html(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_html(records: Iterable[Record], stream: TextIO) -> None:
     stream.write(render(list(records)).html)
 
 
@@ -55,6 +56,6 @@ def _asset(name: str) -> str:
     return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _models(records: Iterable[Mapping[str, Any]], part: str) -> list[str]:
+def _models(records: Iterable[Record], part: str) -> list[str]:
     named = [record["models"] for record in records if isinstance(record.get("models"), dict)]
     return sorted({str(models[part]) for models in named if part in models})

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from cept_hf.core.conversation import Turn, name_key
+from cept_hf.core.conversation import name_key
 from cept_hf.core.labels import label_key
+from cept_hf.core.records import Fields, Record
 from cept_hf.core.valence import MIXED, NEUTRAL, PLEASANT, UNPLEASANT, stored_valences, valence_of
 from cept_hf.readers.columns import NAMES, column_named
 
@@ -18,14 +19,14 @@ _LONGEST_RECORDING = 360_000  # seconds
 _EPOCH_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 
 
-def packed(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def packed(records: Sequence[Record]) -> dict[str, Any]:
     """The conversations, worst first, and each label's spelling and valence."""
     pairs = [(_conversation(record, name), judged(summary_of(record))) for record, name in zip(records, _ids(records))]
     pairs.sort(key=lambda pair: rank(pair[1][0]) if pair[1] else (1, 0))
     return {"conversations": [conversation for conversation, _ in pairs], "labels": _labels(records)}
 
 
-def _ids(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def _ids(records: Sequence[Fields]) -> Iterator[str]:
     """An address names a conversation by its id, so no two may share one."""
     taken, repeats = set(), Counter[str]()
     for record in records:
@@ -38,7 +39,7 @@ def _ids(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield name
 
 
-def _labels(records: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def _labels(records: Sequence[Record]) -> list[dict[str, Any]]:
     labels: dict[str, dict[str, Any]] = {}
     for record in records:
         valences = stored_valences(record)
@@ -50,7 +51,7 @@ def _labels(records: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return sorted(labels.values(), key=lambda label: (_VALENCE_ORDER.index(label["valence"]), label["key"]))
 
 
-def _conversation(record: Mapping[str, Any], name: str) -> dict[str, Any]:
+def _conversation(record: Record, name: str) -> dict[str, Any]:
     summary, valences, unsought = summary_of(record), stored_valences(record), unsought_speakers(record)
     counted = {name_key(entry["speaker"]) for entry in judged(summary)}
     worst_first = sorted(summary, key=rank)
@@ -83,7 +84,7 @@ def _explained(turn: Mapping[str, Any]) -> dict[str, Any]:
     return {"index": turn["index"], "triggers": triggers}
 
 
-def _turn(turn: Turn, speaker: int | None) -> dict[str, Any]:
+def _turn(turn: Fields, speaker: int | None) -> dict[str, Any]:
     return {
         "index": turn["index"],
         "speaker": speaker,

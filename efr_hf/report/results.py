@@ -1,16 +1,16 @@
 """Checking saved results, and telling what they do not hold."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from cept_hf.core.conversation import InputError, Turn, checked_turns, is_record, name_key
 from cept_hf.core.labels import label_key
+from cept_hf.core.records import Fields, Record, has_summary
 
 from ..flips import name_keys, with_previous
-from ..outcomes.summary import OUTCOMES, SPEAKERS_KEY, has_summary
+from ..outcomes.summary import OUTCOMES
 
 
-def checked_result(record: Any) -> dict[str, Any]:
+def checked_result(record: object) -> Record:
     """A record of `efr explain` or `cept predict`, with the fields that the writers read."""
     if not is_record(record):
         raise InputError('results are whole records. Give the pipeline {"id": ..., "turns": turns}, not a bare list.')
@@ -26,7 +26,7 @@ def checked_result(record: Any) -> dict[str, Any]:
         raise InputError(f"{name}: its flips do not fit its turns. Run `efr explain` on it again.")
     if has_summary(record) and not _fits(record["summary"], turns, held):
         raise InputError(f"{name}: its summary does not fit its turns. Run `efr explain` on it again.")
-    return {"id": None, **record, "turns": turns}
+    return cast(Record, {"id": None, **record, "turns": turns})
 
 
 def _first_index(turns: list[Turn]) -> int:
@@ -67,14 +67,14 @@ def _fits(summary: list[Any], turns: list[Turn], held: range) -> bool:
         return False
 
 
-def unsought_speakers(record: Mapping[str, Any]) -> set[str]:
+def unsought_speakers(record: Record) -> set[str]:
     """The `name_key` of each speaker whose flips were not looked for."""
     turns = record["turns"]
     speakers = {name_key(turn["speaker"]) for turn in turns}
     if "flips" not in record:
         return speakers
     if has_summary(record):
-        return speakers - name_keys(record.get(SPEAKERS_KEY, speakers))
+        return speakers - name_keys(record.get("flip_speakers", speakers))
     # Results without a summary do not say, but the labels show who has flips.
     labels = [label_key(turn["label"] or "") for turn in turns]
     changed = [now for now, before in with_previous(turns) if before is not None and labels[now] != labels[before]]
@@ -83,7 +83,7 @@ def unsought_speakers(record: Mapping[str, Any]) -> set[str]:
     }
 
 
-def turn_at(record: Mapping[str, Any], index: int) -> Turn:
+def turn_at(record: Record, index: int) -> Fields:
     """The turn with that index, or a blank one if it is before those that the record holds."""
     place = index - record["turns"][0]["index"]
     return record["turns"][place] if place >= 0 else {"index": index, "speaker": None, "text": ""}

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from cept_hf.core.conversation import name_key
+from cept_hf.core.records import Entry, Record, has_summary
 from cept_hf.core.valence import unrated_labels
 from cept_hf.writers import write_json, write_json_lines
 from cept_hf.writers.spreadsheet import Row, own_columns, turn_rows, with_columns, write_rows
 
-from ..outcomes.summary import SPEAKERS_KEY, Entry, has_summary, judged, peaks, rank, summary_of
+from ..outcomes.summary import judged, peaks, rank, summary_of
 from .results import turn_at
 
 NOT_SOUGHT = "not looked for"
@@ -22,7 +23,17 @@ _ABOUT_A_TURN = {
     *_FLIP_COLUMNS,
     *_SUMMARY_COLUMNS,
 }
-_NOBODY: Entry = {"speaker": None, "staff": False, "outcome": "calm", "concern": 0.0, "peak": None}
+_NOBODY: Entry = {
+    "speaker": None,
+    "staff": False,
+    "outcome": "calm",
+    "concern": 0.0,
+    "peak": None,
+    "reason": None,
+    "signals": [],
+    "arrived_upset": False,
+    "caused_by": None,
+}
 
 
 @dataclass(frozen=True)
@@ -35,24 +46,24 @@ class ConversationRow:
         return with_columns(self.results, self.own)
 
 
-def write_turns_csv(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_turns_csv(records: Iterable[Record], stream: TextIO) -> None:
     write_rows(lambda: (row for record in records for row in _turn_rows(record)), stream)
 
 
-def write_conversations_csv(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_conversations_csv(records: Iterable[Record], stream: TextIO) -> None:
     rows = conversation_rows(records)
     write_rows(lambda: (row.cells for row in rows), stream)
 
 
-def write_conversations_json(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_conversations_json(records: Iterable[Record], stream: TextIO) -> None:
     write_json((row.cells for row in conversation_rows(records)), stream)
 
 
-def write_conversations_json_lines(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_conversations_json_lines(records: Iterable[Record], stream: TextIO) -> None:
     write_json_lines((row.cells for row in conversation_rows(records)), stream)
 
 
-def conversation_rows(records: Iterable[Mapping[str, Any]]) -> list[ConversationRow]:
+def conversation_rows(records: Iterable[Record]) -> list[ConversationRow]:
     """Worst first. A column of the turns is the conversation's own if it varies within none."""
     rows, varying = [], set(_ABOUT_A_TURN)
     for record in records:
@@ -67,7 +78,7 @@ def conversation_rows(records: Iterable[Mapping[str, Any]]) -> list[Conversation
     ]
 
 
-def _conversation_cells(record: Mapping[str, Any]) -> Row:
+def _conversation_cells(record: Record) -> Row:
     worst = next(iter(judged(summary_of(record))), _NOBODY)
     row = {"conversation_id": record["id"], "outcome": worst["outcome"], "concern": worst["concern"]}
     row |= {"speaker": worst["speaker"], **dict.fromkeys(_PEAK_COLUMNS)}
@@ -79,7 +90,7 @@ def _conversation_cells(record: Mapping[str, Any]) -> Row:
     return row | ({"unrated_labels": "; ".join(unrated)} if unrated else {})
 
 
-def _turn_rows(record: Mapping[str, Any]) -> Iterator[Row]:
+def _turn_rows(record: Record) -> Iterator[Row]:
     flips, summary = {flip["index"]: flip for flip in record.get("flips", ())}, summary_of(record)
     outcomes = {name_key(entry["speaker"]): entry["outcome"] for entry in summary}
     peak_triggers = {peak["index"]: _indices(peak["triggers"]) for peak in peaks(summary)}
@@ -105,6 +116,6 @@ def _indices(triggers: Sequence[Mapping[str, Any]] | None) -> str:
     return NOT_SOUGHT if triggers is None else "; ".join(str(trigger["index"]) for trigger in triggers) or "none"
 
 
-def _without_results(record: Mapping[str, Any]) -> dict[str, Any]:
-    results = ("flips", SPEAKERS_KEY, *(["summary"] if has_summary(record) else []))
+def _without_results(record: Record) -> dict[str, Any]:
+    results = ("flips", "flip_speakers", *(["summary"] if has_summary(record) else []))
     return {key: value for key, value in record.items() if key not in results}

@@ -7,10 +7,11 @@ from rich.console import Group
 from rich.text import Text
 
 from cept_hf.core.conversation import name_key
+from cept_hf.core.records import Entry, Record
 from cept_hf.core.valence import stored_valences
 from cept_hf.writers.terminal import console_for, plain_table, printable, turn_table, write_table
 
-from ..outcomes.summary import Entry, fades, judged, peaks, summary_of
+from ..outcomes.summary import fades, judged, peaks, summary_of
 from .results import unsought_speakers
 from .rows import NOT_SOUGHT, ConversationRow, conversation_rows
 
@@ -18,11 +19,11 @@ _OUTCOME_STYLES = {"upset": "bold red", "recovered": "cyan", "calm": "", "please
 _QUOTE_CHARACTERS = 200
 
 
-def write_turns_table(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_turns_table(records: Iterable[Record], stream: TextIO) -> None:
     write_table(records, stream, _turns_and_outcomes)
 
 
-def write_conversations_table(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_conversations_table(records: Iterable[Record], stream: TextIO) -> None:
     table = plain_table()
     table.add_column("Conversation", max_width=20, overflow="fold")
     table.add_column("Outcome", no_wrap=True)
@@ -57,7 +58,7 @@ def _quote(text: str) -> str:
     return shown if len(shown) <= _QUOTE_CHARACTERS else f"{shown[:_QUOTE_CHARACTERS]}…"
 
 
-def _turns_and_outcomes(record: Mapping[str, Any]) -> Group:
+def _turns_and_outcomes(record: Record) -> Group:
     summary = summary_of(record)
     lines = [_outcome_line(entry) for entry in judged(summary)]
     unsought = unsought_speakers(record)
@@ -74,7 +75,7 @@ def _outcome_line(entry: Entry) -> Text:
     return Text.assemble(printable(entry["speaker"] or "Unknown"), ": ", (outcome, _OUTCOME_STYLES[outcome]), details)
 
 
-def _notes(record: Mapping[str, Any], summary: Sequence[Entry]) -> dict[int, Text]:
+def _notes(record: Record, summary: Sequence[Entry]) -> dict[int, Text]:
     valences = stored_valences(record)
     explained = [peak for peak in peaks(summary) if peak["triggers"] is not None]
     notes = {peak["index"]: Text(f"↳ peak, {_triggers(peak['triggers'])}", "bold") for peak in explained}

@@ -1,14 +1,11 @@
-import json
-import shutil
-
 import pandas as pd
 import pytest
 import tiny
 from datasets import Dataset
-from helpers import scores_of, write_lines
+from helpers import scores_of
 from transformers import pipeline
 
-from cept_hf import ConversationEmotionPipeline, InputError
+from cept_hf import InputError
 
 CHAT = [{"speaker": "user", "text": "Where is it?"}, {"speaker": "assistant", "text": "It is lost."}]
 MESSAGES = [
@@ -83,44 +80,3 @@ def test_last_in_a_short_conversation_gives_its_own_scores(emotions):
     assert same(emotions(CHAT, last=1), emotions(CHAT)[1:]) and same(emotions(CHAT, last=9), emotions(CHAT))
     with pytest.raises(ValueError, match="at least 1"):
         emotions(CHAT, last=0)
-
-
-@pytest.fixture
-def by_language(cept_folder, tmp_path):
-    for name in ("english", "other"):
-        shutil.copytree(cept_folder, tmp_path / name)
-    (tmp_path / "either").mkdir()
-    config = {"model_type": "cept", "english_model": "english", "other_model": "other"}
-    (tmp_path / "either/config.json").write_text(json.dumps(config))
-    return str(tmp_path / "either")
-
-
-def models_of(records):
-    return [record["models"]["emotions"].split()[0] for record in records]
-
-
-def test_each_conversation_goes_to_its_languages_model(by_language, emotions):
-    either = pipeline("conversation-emotion", model=by_language, dtype="float32", top_k=None)
-    conversations = [{"turns": turns} for turns in (CHAT, GERMAN, CHAT)]
-    records = either(conversations)
-    assert models_of(records) == ["english", "other", "english"]
-    assert all(same(record["turns"], emotions(own["turns"])) for record, own in zip(records, conversations))
-    assert models_of(either(conversations, language="fr")) == ["other"] * 3
-    assert either.model.name_or_path.endswith("english")
-
-
-def test_a_model_is_loaded_only_when_needed(by_language, command, tmp_path):
-    shutil.rmtree(tmp_path / "english")
-    write_lines(tmp_path / "chat.jsonl", [{"id": 1, "turns": CHAT}])
-    done = command("cept", "predict", "chat.jsonl", "--model", by_language, "--language", "de")
-    assert models_of([json.loads(done.out)]) == ["other"]
-
-
-def test_an_english_model_says_once_that_it_was_given_another_language(cept_folder, caplog):
-    english = ConversationEmotionPipeline.load(cept_folder)
-    english.model.config.base_model_name = "FacebookAI/roberta-base"
-    english([CHAT, CHAT])
-    assert "only English" not in caplog.text
-    english([GERMAN, GERMAN])
-    english(GERMAN)
-    assert caplog.text.count("reads only English") == 1

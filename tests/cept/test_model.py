@@ -85,9 +85,9 @@ def test_a_newer_format_is_refused(cept_folder, efr_folder, tmp_path):
     for folder in (cept_folder, efr_folder):
         shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
         config = json.loads((tmp_path / "config.json").read_text())
-        assert config["format_version"] == 2
-        (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 3}))
-        with pytest.raises(ValueError, match="format version 3.*Upgrade"):
+        assert config["format_version"] == 3
+        (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 4}))
+        with pytest.raises(ValueError, match="format version 4.*Upgrade"):
             AutoModel.from_pretrained(tmp_path)
 
 

@@ -90,6 +90,8 @@ def said(*texts, speakers=("Siobhán", "Björn")):
         ["Hi Björn", "Hey Siobhán"],
         ["omg lmao bruh fr fr", "nah fam"],
         ["no problemo amigo"],
+        ["hahahaha", "ha ha ha", "jajaja"],
+        ["Helen Achterberg", "Sørensen", "no i cannot"],
         ["Rajesh Krishnamurthy here"],
         ["sudo apt-get install libfoo2 @jürgen_k"],
     ],
@@ -104,6 +106,8 @@ def test_names_slang_and_few_words_stay_english(texts):
         ["Ich bin wütend!"],
         ["Je suis furieux ! 😡"],
         ["Да"],
+        ["¡Estoy harto!"],
+        ["Mera order kahan hai"],
         ["好"],
         ["Thank you for contacting us. An agent will be with you shortly.", "Mein Paket ist immer noch nicht da."],
     ],
@@ -113,11 +117,16 @@ def test_other_languages_are_told(texts):
 
 
 @pytest.mark.parametrize(("corpus", "english"), [("written", True), ("languages", False)])
-def test_every_validation_conversation_is_told_rightly(corpus, english):
-    assert {is_english(conversation["turns"]) for conversation in load_split(corpus, "validation")} == {english}
+def test_validation_conversations_are_told_rightly(corpus, english):
+    """A few of `written` hand over foreign text to be translated."""
+    verdicts = [is_english(conversation["turns"]) for conversation in load_split(corpus, "validation")]
+    assert verdicts.count(english) >= 0.98 * len(verdicts)
 
 
 def test_a_language_is_named_by_code_or_name():
-    assert [names_english(name) for name in ("en", "EN-gb", "English", "de", "pt_BR")] == [True] * 3 + [False] * 2
-    with pytest.raises(ValueError, match="code or name"):
-        names_english("")
+    assert {names_english(name) for name in ("en", "EN-gb", "English", "eng")} == {True}
+    assert {names_english(name) for name in ("de", "deu", "pt_BR", "German", "Brazilian Portuguese")} == {False}
+    assert names_english("auto") is None
+    for slip in ("", "Englsh", "British English"):
+        with pytest.raises(ValueError, match="code or name"):
+            names_english(slip)

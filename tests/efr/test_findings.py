@@ -44,15 +44,17 @@ CALL = call(
     [
         ({}, [2, 3, 4, 5, 8, 6, 1]),
         ({"speakers": "ann"}, [2, 4, 8, 6]),
-        ({"summary_only": True}, [8, 6]),
+        ({"summary_only": True}, [6]),
+        ({"triggers": False}, []),
     ],
 )
 def test_a_peak_that_is_no_flip_is_explained_and_nothing_is_asked_in_vain(flips, asked, options, questions):
     record = flips(CALL, staff=["Maya"], **options)
     ann, maya = record["summary"]
     assert [place.index for place in asked] == questions
-    assert (ann["staff"], ann["outcome"], ann["concern"], maya["staff"]) == (False, "recovered", 0.375, True)
-    assert ann["peak"] == {"index": 6, "label": "anger", "triggers": [{"index": 5, "score": 0.8}]}
+    assert (ann["staff"], ann["outcome"], ann["concern"], maya["staff"]) == (False, "upset", 0.875, True)
+    triggers = [{"index": 5, "score": 0.8}] if questions else None
+    assert ann["peak"] == {"index": 6, "label": "anger", "triggers": triggers}
     assert (maya["peak"]["triggers"] is None) == ("flip_speakers" in record) == bool(options)
 
 
@@ -104,5 +106,42 @@ def test_explain_writes_what_report_shows_again(command, efr_folder, tmp_path, a
     assert json.loads(rows)["trigger_text"] == "Maya: It is a table"
     command(*explain, "--last", 3, "-o", "last.jsonl")
     table = command("efr", "report", "last.jsonl", "--format", "table").out
-    assert "↳ peak, trigger: #5" in table and "Ann: recovered, concern 0.25, peak at #6" in table
+    assert "↳ peak, trigger: #5" in table and "Ann: upset, concern 0.75, peak at #6" in table
     assert "Leave --per out" in command(*explain, "--per", "conversation", "-o", "a.html").err
+
+
+def test_without_triggers_their_model_is_not_loaded_until_it_is_needed(efr_folder, cept_folder):
+    flips = pipeline("emotion-flip", model=efr_folder, emotion_model=cept_folder, dtype="float32", triggers=False)
+    assert flips(CALL)["summary"][0]["outcome"] == "upset" and not hasattr(flips.model, "backbone")
+    assert len(flips(CALL, triggers=True)["flips"]) == 5
+
+
+def test_results_keep_their_staff_when_they_are_explained_again(flips, asked):
+    record = flips(CALL, staff=["Maya"])
+    assert flips(record) == record
+    assert [entry["staff"] for entry in flips(record, staff=[])["summary"]] == [False, False]
+
+
+def test_staff_are_told_from_all_turns_and_not_the_last_alone(flips, asked):
+    [entry] = flips(call("Customer anger", "Maya sadness"), last=1)["summary"]
+    assert entry["staff"]
+
+
+def test_known_emotions_get_reasons_and_signals_too(flips, asked, backbone):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    model.set_further_labels({"reason": ["fault", "money"], "signal": ["leaving", "none"]}, processor)
+    model.shift_bias("reason", [0, 50])
+    model.shift_bias("signal", [50, 0])
+    emotions = pipeline("conversation-emotion", model=model, processor=processor)
+    conversation = call("Ann anger", "Ann joy", "Ann anger", "Ann anger")
+    conversation["turns"][2] |= {"reason": "Waiting", "signal": "none"}
+    conversation["turns"][3] |= {"reason": "Contact about an order"}
+    record = flips(conversation, emotion_model=emotions)
+    assert [(turn["label"], turn["reason_label"], turn["signal_label"]) for turn in record["turns"]] == [
+        ("anger", "money", "leaving"),
+        ("joy", None, "leaving"),
+        ("anger", "waiting", None),
+        ("anger", "money", "leaving"),
+    ]
+    assert record["turns"][3]["reason"] == "Contact about an order" and record["models"]["emotions"] == "the input"
+    assert (record["summary"][0]["reason"], record["summary"][0]["signals"]) == ("money", ["leaving"])

@@ -22,13 +22,13 @@ def labelled(*labels):
     return [turn | ({"emotion": label} if label else {}) for turn, label in zip(tiny.CALL, labels)]
 
 
-def test_known_emotions_may_be_any_labels_and_need_no_emotion_model(flips):
-    record = flips({"id": 1, "turns": labelled("calm", "calm", "cross")}, emotion_model="/nowhere")
+def test_known_emotions_may_be_any_labels(flips):
+    record = flips({"id": 1, "turns": labelled("calm", "calm", "cross")})
     assert [(turn["label"], turn["score"]) for turn in record["turns"]] == [("calm", None)] * 2 + [("cross", None)]
     [flip] = record["flips"]
     assert list(flip.values())[:5] == [2, 0, "Ann", "calm", "cross"]
     assert list(flip)[5:] == ["triggers", "converged", "num_samples", "reasoning"]
-    assert flips(labelled("calm", "calm", "cross")) == [flip]
+    assert flips(labelled("calm", "calm", "cross"), emotion_model="/nowhere") == [flip]
 
 
 def test_a_partly_labelled_conversation_must_use_the_models_labels(flips):

@@ -12,14 +12,20 @@ from efr_hf.outcomes.summary import summarise
 
 
 def ticket(labels, name="t", agent="neutral", **columns):
-    """The customer's labels, each after a turn of the agent's. That turn is the trigger of a flip marked with *."""
+    """The customer's labels, each after a turn of the agent's. That turn is the trigger of a flip marked with *.
+
+    A label may have a `:score` and a `!signal`.
+    """
     turns = []
     for word in labels.split():
-        label, _, score = word.rstrip("*").partition(":")
+        feeling, _, signal = word.rstrip("*").partition("!")
+        label, _, score = feeling.partition(":")
         turns += [
             {"speaker": "Agent", "text": f"offer {len(turns)}", "label": agent, "score": None},
             {"speaker": "Ann", "text": f"said {word}", "label": label, "score": float(score) if score else None},
         ]
+        if signal:
+            turns[-1] |= {"signal_label": signal, "signal_score": 0.9}
     turns = [{"index": index, **turn, **columns} for index, turn in enumerate(turns)]
     flips = [
         flip | {"triggers": [{"index": flip["index"] - 1, "score": 0.8}] * turns[flip["index"]]["text"].count("*")}
@@ -47,7 +53,14 @@ def read_rows(path):
         ("anger surprise*", "upset"),
         ("joy sad*", "upset"),
         ("anger joy* fear* neutral", "upset"),
-        ("anger neutral* neutral", "recovered"),
+        ("anger neutral* neutral", "upset"),
+        ("anger neutral!resolved neutral", "recovered"),
+        ("anger neutral!resolved anger", "upset"),
+        ("neutral neutral!resolved", "calm"),
+        ("neutral!legal", "upset"),
+        ("anger joy!leaving", "upset"),
+        ("anger joy neutral!leaving neutral", "upset"),
+        ("anger!leaving neutral!resolved", "recovered"),
         ("fear neutral Happy neutral", "recovered"),
         ("impatient neutral*", "calm"),
         ("anger impatient*", "upset"),
@@ -61,6 +74,52 @@ def test_concern_ranks_what_lasts_over_what_has_passed():
     worst_first = ["anger anger", "anger", "fear", "anger:0.4", "anger anger anger joy", "anger joy", "neutral"]
     concerns = [ann(labels)["concern"] for labels in worst_first]
     assert concerns == pytest.approx([5 / 6, 3 / 4, 5 / 7, 9 / 14, 3 / 8, 1 / 4, 0], abs=1e-4)
+
+
+def test_a_threat_outranks_any_amount_of_worry():
+    assert ann("neutral!legal")["concern"] == 0.9 > ann("fear sadness " * 20)["concern"] == 0.875
+
+
+def test_signals_are_listed_once_each_and_never_for_staff():
+    record = ticket("anger!leaving anger!escalation anger!leaving")
+    record["turns"][0]["signal_label"] = "legal"
+    assert [(entry["signals"], entry["outcome"]) for entry in summarise(record)] == [
+        ([], "calm"),
+        (["leaving", "escalation"], "upset"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reasons", "reason"),
+    [
+        ([("waiting", 0.9), ("money", 0.7), ("money", 0.4)], "money"),
+        ([("waiting", 0.9), ("money", 0.4), ("fault", 0.4)], "waiting"),
+        ([("waiting", 0.3), ("waiting", 0.3), ("money", 0.3)], "unclear"),
+        ([(None, None)] * 3, None),
+    ],
+)
+def test_the_reason_is_the_heaviest_or_unclear(reasons, reason):
+    record = ticket("anger anger anger")
+    for turn, (label, score) in zip(record["turns"][1::2], reasons):
+        turn |= {"reason_label": label, "reason_score": score}
+    assert summarise(record)[1]["reason"] == reason
+
+
+def test_arriving_upset_is_being_so_before_any_answer():
+    assert ann("anger joy")["arrived_upset"] and not ann("neutral anger")["arrived_upset"]
+    record = ticket("neutral anger")
+    record["turns"][2]["speaker"] = "Ann"
+    assert summarise(record)[1]["arrived_upset"]
+
+
+def test_only_a_sure_trigger_of_someone_elses_names_a_cause():
+    record = ticket("neutral anger*")
+    [trigger] = record["flips"][0]["triggers"]
+    causes = []
+    for change in ({"score": 0.99}, {"score": 0.4}, {"score": 0.99, "index": 1}):
+        trigger |= change
+        causes.append(summarise(record)[1]["caused_by"])
+    assert causes == ["Agent", None, None]
 
 
 def test_the_peak_is_the_most_unpleasant_turn_and_the_later_of_two_alike():
@@ -80,6 +139,15 @@ def test_the_peak_is_the_most_unpleasant_turn_and_the_later_of_two_alike():
         ("Talbot, Ai Tanaka, Rep. Smith, Claude", None, []),
         ("Ann=customer, Bob=technician, Support Fan=end-user", None, [1]),
         ("Ann=Project Manager, Bob=Designer, Cy=assistant", None, [2]),
+        ("Employee, HR", None, []),
+        ("Maya, Acme IT Support, Estate Agent", None, []),
+        ("Ann, IT Support, Agent Maya, Tom from Support", None, [1, 2, 3]),
+        ("Ann=customer, Maya=agent, Tom=father", None, [1]),
+        ("Pat=patient, Dr Lee=doctor, Sam=family member", None, []),
+        ("Customer, Maya", None, [1]),
+        ("Kunde, HelpBot, Maya", None, [1, 2]),
+        ("Caller, Agent, Maya", None, [1]),
+        ("User 1, User 2", None, []),
         ("Ann, Maya, Bot", "maya", [1, 2]),
         ("Ann=member, Bob=coach", ["Coach"], [1]),
         ("Customer, Agent", ["Customer"], [0]),
@@ -87,8 +155,17 @@ def test_the_peak_is_the_most_unpleasant_turn_and_the_later_of_two_alike():
     ],
 )
 def test_who_is_staff(speakers, named, staff):
-    turns = [dict(zip(("speaker", "role"), speaker.split("="))) for speaker in speakers.split(", ")]
+    turns = [dict(zip(("speaker", "role"), speaker.split("=")), text="Hi") for speaker in speakers.split(", ")]
     assert find_staff(turns, named) == {turns[place]["speaker"].lower() for place in staff}
+
+
+def test_a_named_customer_is_judged_and_whoever_alone_answers_is_staff(command, tmp_path):
+    write_lines(tmp_path / "results.jsonl", [ticket("anger", agent="sadness")])
+    done = command("efr", "report", "results.jsonl", "--customer", "agent")
+    assert [(entry["speaker"], entry["staff"]) for entry in json.loads(done.out)["summary"]] == [
+        ("Agent", False),
+        ("Ann", True),
+    ]
 
 
 def test_a_checkpoint_says_what_its_own_labels_are():
