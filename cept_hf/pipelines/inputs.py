@@ -1,9 +1,12 @@
 """The forms in which a pipeline takes conversations. Those that are not our own go through the readers."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from types import ModuleType
 from typing import Any
 
 from ..core.conversation import InputError, Turn, is_one_conversation, is_record, turns_of
+
+_NEEDS_THE_PACKAGE = "chat messages and tables need the package cept-hf. Pass a list of turns."
 
 
 def is_one(inputs: Any) -> bool:
@@ -12,28 +15,41 @@ def is_one(inputs: Any) -> bool:
     return is_one_conversation(inputs) and not lists_chats
 
 
-def one_conversation(given: Any) -> tuple[Any, list[Turn]]:
-    """The conversation as a list of turns or a record, and its checked turns."""
-    if _is_chat_record(given):
-        rest = {key: value for key, value in given.items() if key != "messages"}
-        turns = one_conversation(given["messages"])[1]
-        return {**rest, "turns": turns}, turns
-    first = given[0] if isinstance(given, list | tuple) and given else None
-    if isinstance(first, Mapping) and "role" in first and "text" not in first:
-        found = list(_readers().read_conversations(given))
-        _refuse_several(len(found))
-        return found[0]["turns"], found[0]["turns"]
-    turns = turns_of(given)
-    if isinstance(first, Mapping) and first.keys() - {"speaker", "text"}:
-        _refuse_several(_count_ids(turns))
-    return given, turns
+def one_conversation(inputs: Any) -> tuple[Any, list[Turn]]:
+    """The conversation as a list of turns or a record, and its checked turns, in the order given."""
+    if _is_chat_record(inputs):
+        details = {key: value for key, value in inputs.items() if key != "messages"}
+        turns = one_conversation(inputs["messages"])[1]
+        return {**details, "turns": turns}, turns
+    items = inputs["turns"] if is_record(inputs) else inputs
+    if not _has_further_keys(items):
+        return inputs, turns_of(inputs)
+    readers = _readers()
+    if not readers:
+        if any("role" in item and "speaker" not in item for item in items):
+            raise InputError(_NEEDS_THE_PACKAGE)
+        return inputs, turns_of(inputs)
+    if not is_record(inputs) and (count := len(readers.conversation_ids(items))) > 1:
+        raise InputError(
+            f"a list of turns is one conversation, but these have {count} conversation ids. For a result "
+            'for each, pass cept_hf.read_conversations(turns). To read them as one, pass {"turns": turns}.'
+        )
+    if not readers.has_other_names(items):
+        return inputs, turns_of(inputs)
+    as_in_a_file = {"turns" if is_record(inputs) else "messages": list(items)}
+    turns = next(readers.read_conversations(as_in_a_file, id_column="none", time_column="none"))["turns"]
+    return {**inputs, "turns": turns} if is_record(inputs) else turns, turns
 
 
 def many_conversations(inputs: Iterable[Any]) -> Iterator[tuple[Any, list[Turn]]]:
     """`one_conversation` of each. A data frame or data set with a row a turn is read as a table is."""
-    columns = getattr(inputs, "column_names", None)
+    columns, readers = getattr(inputs, "column_names", None), _readers()
     if hasattr(inputs, "iterrows") or (columns and not {"turns", "messages"} & set(columns)):
-        inputs = _readers().read_conversations(inputs)
+        if not readers:
+            raise InputError(_NEEDS_THE_PACKAGE)
+        inputs = readers.read_conversations(inputs)
+    elif columns and readers:
+        inputs = readers.rows_of(inputs)
     for number, conversation in enumerate(inputs):
         try:
             yield one_conversation(conversation)
@@ -42,29 +58,19 @@ def many_conversations(inputs: Iterable[Any]) -> Iterator[tuple[Any, list[Turn]]
             raise InputError(f"conversation {name}: {error}") from None
 
 
-def _is_chat_record(given: Any) -> bool:
-    return isinstance(given, Mapping) and isinstance(given.get("messages"), list) and not {"turns", "text"} & {*given}
+def _is_chat_record(value: object) -> bool:
+    return isinstance(value, Mapping) and isinstance(value.get("messages"), list) and not {"turns", "text"} & {*value}
 
 
-def _count_ids(turns: list[Turn]) -> int:
-    readers = _readers(required=False)
-    key = readers and readers.columns.column_named(turns[0], readers.columns.NAMES["id"])
-    return len({str(turn[key]) for turn in turns if turn.get(key) is not None}) if key else 1
+def _has_further_keys(items: object) -> bool:
+    if not isinstance(items, list | tuple) or not all(isinstance(item, Mapping) for item in items):
+        return False
+    return any(item.keys() - {"speaker", "text"} for item in items)
 
 
-def _refuse_several(conversations: int) -> None:
-    if conversations > 1:
-        raise InputError(
-            f"a list of turns is one conversation, but these have {conversations} conversation ids. For a result "
-            'for each, pass cept_hf.read_conversations(turns). To read them as one, pass {"turns": turns}.'
-        )
-
-
-def _readers(required: bool = True) -> Any:
+def _readers() -> ModuleType | None:
     try:  # inside `try`, the package is no requirement of an exported model's remote code
         import cept_hf.readers
     except ImportError:
-        if required:
-            raise InputError("chat messages and tables need the package cept-hf. Pass a list of turns.") from None
         return None
     return cept_hf.readers

@@ -5,13 +5,15 @@ import dataclasses
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from ..core.conversation import Conversation, InputError
+from .columns import column_named
 from .files import read_files, readings
 from .folders import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, input_files
 from .options import ReadOptions, name_value_pairs, with_keywords
 from .records import in_memory
+from .records.in_memory import conversation_ids, has_other_names, rows_of
 from .source import InputSource, Item, Rejected, at_least_one
 
 __all__ = [
@@ -20,6 +22,8 @@ __all__ = [
     "InputFile",
     "ReadOptions",
     "Rejected",
+    "conversation_ids",
+    "has_other_names",
     "input_files",
     "name_value_pairs",
     "read_conversations",
@@ -27,6 +31,7 @@ __all__ = [
     "read_labelled",
     "read_records",
     "readings",
+    "rows_of",
 ]
 
 
@@ -64,12 +69,21 @@ def read_conversations(
 
 def read_labelled(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Conversation]:
     """The conversations that a command trains on or scores. Errors name flags."""
-    return _accepted(_from_path(path, options.for_labelled_data()))
+    return map(_with_known_labels, _accepted(_from_path(path, options.for_labelled_data())))
 
 
 def read_records(rows: Iterable[Any], name: str, options: ReadOptions) -> Iterator[Conversation]:
     """As `read_labelled`, from a data set that has a turn or a conversation a row."""
-    return _accepted(_from_data(rows, name, options.for_labelled_data()))
+    return map(_with_known_labels, _accepted(_from_data(rows, name, options.for_labelled_data())))
+
+
+def _with_known_labels(conversation: Conversation) -> Conversation:
+    """`Reason`, `SIGNAL` and the like under the keys that training and scoring look for."""
+    for record in (cast(dict[str, object], conversation), *conversation["turns"]):
+        for key in ("reason", "signal", "outcome"):
+            if key not in record and (column := column_named(record, [key])):
+                record[key] = record.pop(column)
+    return conversation
 
 
 def _from_path(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Item]:
@@ -77,7 +91,7 @@ def _from_path(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[I
 
 
 def _from_data(data: Any, name: str, options: ReadOptions) -> Iterator[Item]:
-    return at_least_one(in_memory.read(InputSource(name, name, io.BytesIO(), options), data))
+    return at_least_one(in_memory.read(InputSource(name, name, io.BytesIO(), options, in_memory=True), data))
 
 
 def _accepted(items: Iterable[Item]) -> Iterator[Conversation]:

@@ -15,7 +15,9 @@ KINDS_OF_CONVERSATION = (
 
 # In order of preference, as `column_key` spells them.
 NAMES = {
-    "text": "text utterance message content body transcript sentence messagetext messagebody msg comment value".split(),
+    "text": (
+        "text utterance message content body transcript sentence messagetext messagebody msg comment value parts"
+    ).split(),
     "speaker": (
         "speaker speakername speakerlabel author authorname sender sendername from name participant username user "
         "who person speakerid authorid senderid"

@@ -13,7 +13,17 @@ from ..core.conversation import Conversation, InputError
 from .folders import STANDARD_INPUT, InputFile
 from .formats import read_source
 from .options import ReadOptions
-from .source import Account, InputSource, Item, NoConversation, Rejected, at_least_one, with_details, within_limit
+from .source import (
+    Account,
+    InputSource,
+    Item,
+    NoConversation,
+    Rejected,
+    at_least_one,
+    from_file,
+    with_details,
+    within_limit,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -54,9 +64,8 @@ def read_files(files: Sequence[InputFile], options: ReadOptions) -> Iterator[tup
     for folder, group in itertools.groupby(_counted(files, options), key=lambda found: found[0]):
         found = ((file, item) for _, file, item in group)
         for file, item in _joined(list(found)) if folder else found:
-            # Ids start again in each file, so `source` says whose they are.
             if len(files) > 1 and not folder and not isinstance(item, Rejected) and item["id"] != file.short_name:
-                item = {"id": item["id"], "source": file.short_name} | item  # type: ignore[assignment]
+                item = from_file(item, file.short_name)
             yield file, item
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..core.conversation import MAX_TURN_CHARACTERS, InputError
 from .formats import SUFFIXES
+from .results import RESULTS_START
 
 logger = logging.getLogger(__name__)
 
@@ -17,12 +18,6 @@ REJECTS_SUFFIX = ".rejects.jsonl"
 
 _PAPERWORK = re.compile(
     r"(licen[cs]e|copying|notice|readme|changelog|requirements|constraints)([-_.].*)?\.txt", re.IGNORECASE
-)
-# How our own JSON, CSV and tables begin, with a row a turn or a row a conversation.
-_RESULTS = re.compile(
-    r'\[?\s*\{"id": (?>.*?"turns": )\[\{"index": \d+, "speaker": .*?"truncated": '
-    r"|conversation_id,(?:index,speaker,text,label,score|outcome,concern)"
-    r"|.*\n *# +Speaker +Emotion +Text|Conversation +Outcome +Concern"
 )
 
 
@@ -71,7 +66,7 @@ def _files_in(folder: Path, results: bool) -> list[Path]:
 def _holds_results(path: Path) -> bool:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return bool(_RESULTS.match(file.read(2 * MAX_TURN_CHARACTERS)))
+            return bool(RESULTS_START.match(file.read(2 * MAX_TURN_CHARACTERS)))
     except OSError:  # reported when the file is read
         return False
 

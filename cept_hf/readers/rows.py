@@ -1,6 +1,6 @@
 """From rows with named columns to turns. Tables and JSON both come through here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,12 +9,13 @@ from ..core.labels import LABEL_WORDS, label_key, mapped_label
 from .columns import NAMES, column_key, column_named, required_columns
 from .options import ReadOptions, name_value_pairs
 from .placeholders import is_placeholder
+from .results import are_results, number, result_value
 from .source import InputSource
 
 BY_MACHINE = "system or tool message"
 
 _MACHINE_ROLES = {"system", "developer", "tool", "function"}
-_KEPT_BY_ROLE = ("emotion", "triggers", "label", "score", "role")
+_KEPT_BY_ROLE = ("emotion", "triggers", "label", "score", "input_label", "input_score", "role")
 
 
 class Row(NamedTuple):
@@ -32,19 +33,23 @@ def header_of(rows: Sequence[Row]) -> list[str]:
 
 
 def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str] = NAMES) -> dict[str, str]:
-    """The column for each role, by its name and, for `label`, by what it holds."""
+    """The column for each role, by its name and, for the text and `label`, by what it holds."""
     options, header = source.options, header_of(rows)
     columns = required_columns(header, options, required)
+    if not options.text_column and not any(row.cells.get(columns["text"]) for row in rows):
+        filled = [column for column in header if any(row.cells.get(column) for row in rows)]
+        columns["text"] = column_named(filled, NAMES["text"]) or columns["text"]
     label, score = column_named(header, ["label"]), column_named(header, ["score"])
     if not label or column_key(options.emotion_column) == "label":
         return columns
     others = {role: column for role, column in columns.items() if column != label}
-    if score and _are_predictions(rows, score, or_empty=columns.get("emotion") != label):
-        return others | {"label": label, "score": score}
-    if columns.get("emotion") != label or options.label_map is not None:
-        return columns
     labels = [label_key(row.text(label)) for row in rows if row.text(label)]
-    if 2 * sum(label in LABEL_WORDS for label in labels) >= len(labels):
+    if score and _are_probabilities(rows, score, or_empty=columns.get("emotion") != label):
+        # Sentiments have `neutral` too, so it says nothing.
+        if are_results(header) or options.label_map is not None or _are_emotions(set(labels) - {"neutral"}):
+            return others | {"label": label, "score": score}
+        others |= {"input_label": label, "input_score": score}
+    elif columns.get("emotion") != label or options.label_map is not None or _are_emotions(labels):
         return columns
     source.notes["note"] = (
         f"the column {label!r} holds no usual emotions. If they are yours, use --emotion-column label."
@@ -52,16 +57,16 @@ def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str]
     return others
 
 
-def _are_predictions(rows: Sequence[Row], score: str, or_empty: bool) -> bool:
+def _are_emotions(labels: Collection[str]) -> bool:
+    return 2 * sum(label in LABEL_WORDS for label in labels) >= len(labels)
+
+
+def _are_probabilities(rows: Sequence[Row], score: str, or_empty: bool) -> bool:
     try:
-        scores = [value for row in rows if (value := _score(row, score)) is not None]
+        scores = [value for row in rows if (value := number(row.text(score))) is not None]
     except ValueError:
         return False
     return all(0 <= value <= 1 for value in scores) if scores else or_empty
-
-
-def _score(row: Row, column: str) -> float | None:
-    return float(row.text(column).replace(",", ".")) if row.text(column) else None
 
 
 def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, str], messages: bool) -> list[Row]:
@@ -74,12 +79,18 @@ def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, 
     for row in rows:
         content, role = row.cells.get(columns["text"]), row.text(columns.get("role")).lower()
         text = _text_of(content) if isinstance(content, list) else row.text(columns["text"])
+        if (
+            messages
+            and not text
+            and (key := column_named(filter(row.cells.get, row.cells), NAMES["text"])) not in (None, columns["text"])
+        ):
+            raise InputError(f'{row.place} has no "{columns["text"]}", but "{key}". Use one key for the text.')
         name = row.text(columns.get("speaker")) if columns.get("speaker") != columns.get("role") else ""
         # Beside people's names, a role is a job title, unless this is a chat API's log.
         by_machine = role in machines and (not name or (from_api and (messages or role != "developer")))
         if by_machine or (not text and (row.cells.get("tool_calls") or row.cells.get("function_call"))):
             source.leave_out(row.place, BY_MACHINE, text)
-        elif not text and (isinstance(content, list) or not (name or role)):
+        elif not text and (isinstance(content, list) or (messages and content is None) or not (name or role)):
             source.leave_out(row.place, "no text", " ".join(map(row.text, row.cells)))
         elif is_placeholder(text):
             source.leave_out(row.place, "placeholder", " ".join(map(row.text, row.cells)))
@@ -122,14 +133,18 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
         speaker = speaker.get("name") or speaker.get("id") or speaker
     turn = {"speaker": speaker, "text": _text_of(text) if isinstance(text, list) else text}
     roles = {columns[role]: role for role in _KEPT_BY_ROLE if role in columns}
+    is_result = are_results(row.cells)
+    taken = ("speaker", "text", "emotion") if is_result else ("speaker", "text", "emotion", "source")
     for column, value in row.cells.items():
+        if is_result and isinstance(value, str):
+            value = result_value(column, value)
         if column in roles:
             turn[roles[column]] = value
         elif column not in (columns["text"], columns.get("speaker"), columns.get("id")):
-            turn[f"input_{column}" if column in ("speaker", "text", "emotion") else column] = value
+            turn[f"input_{column}" if column in taken else column] = value
     turn = checked_turn(turn, row.place)
     if "score" in columns:
-        turn["score"] = _score(row, columns["score"])
+        turn["score"] = number(row.text(columns["score"]))
     if turn.get("emotion"):
         turn["emotion"] = mapped_label(turn["emotion"], name_value_pairs(options.label_map, "--label-map OLD=NEW"))
     return turn
@@ -137,5 +152,10 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
 
 def _text_of(content: list[Any]) -> str:
     """The parts of a message that are text, and not pictures or tool calls."""
-    parts = [part.get("text") if isinstance(part, Mapping) else part for part in content]
+    parts = [
+        part.get("text") or part.get("content")
+        if isinstance(part, Mapping) and part.get("type") not in ("tool_result", "reasoning")
+        else part
+        for part in content
+    ]
     return "\n".join(part for part in parts if isinstance(part, str))

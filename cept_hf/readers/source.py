@@ -71,6 +71,7 @@ class InputSource:
     file: BinaryIO
     options: ReadOptions
     account: Account = field(default_factory=Account)
+    in_memory: bool = False
 
     def __post_init__(self) -> None:
         self.head = self.file.read(_SAMPLE_BYTES)
@@ -181,7 +182,14 @@ def at_least_one(items: Iterator[Item]) -> Iterator[Item]:
 
 def with_details(conversation: Conversation, details: dict[str, Any]) -> Conversation:
     """The record with further keys, such as a title, which pass through to the output."""
+    if "source" in details and "models" not in details:  # only in our own results is it a file's name
+        details = {"input_source" if key == "source" else key: value for key, value in details.items()}
     return cast(Conversation, {**conversation, **{k: v for k, v in details.items() if k not in conversation}})
+
+
+def from_file(conversation: Conversation, name: str) -> Conversation:
+    """Ids start again in each file, so `source` says whose they are."""
+    return cast(Conversation, {"id": conversation["id"], "source": name} | conversation)
 
 
 class _Replayed(io.RawIOBase):

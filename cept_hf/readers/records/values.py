@@ -134,4 +134,10 @@ def _turns(source: InputSource, values: Any, kind: str, prefix: str) -> list[Tur
         return [as_turn(row, columns, options) for row in rows]
     if not (kept := spoken_rows(source, rows, columns, messages=True)):
         raise InputError("it holds no turns: system, developer and tool messages are none. Add a user's message.")
-    return as_turns(rows, Ordering([kept], columns, options).in_order(kept), columns, options)
+    ordered = kept
+    if options.time_column or not source.in_memory:
+        ordered = Ordering([kept], columns, options).in_order(kept)
+    # The clocks of a chat's two sides differ, so its messages are only ever turned round.
+    if columns.get("role") == "role" and not options.time_column and ordered != kept[::-1]:
+        ordered = kept
+    return as_turns(rows, ordered, columns, options)

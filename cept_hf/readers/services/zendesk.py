@@ -35,7 +35,7 @@ def read(source: InputSource, value: Any) -> Iterator[Chat]:
             elif not text.strip():
                 source.leave_out(f"comment {comment.get('id')}", "no text")
             else:
-                role = AGENT if author in staff else _role(author, users.get(author, {}), ticket)
+                role = _role(author, users.get(author, {}), ticket) or (AGENT if author in staff else None)
                 turn = {"role": role, "time": comment.get("created_at")}
                 turns.append(
                     {"speaker": users.get(author, {}).get("name") or author, "text": text, **present(turn, *turn)}

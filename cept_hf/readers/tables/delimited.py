@@ -9,11 +9,11 @@ from typing import Literal, TextIO
 from ...core.conversation import MAX_TURN_CHARACTERS, InputError
 from ...core.formulas import unguarded
 from ..options import ReadOptions
+from ..results import RESULTS_START
 from ..source import InputSource, Item, decoded
 from .table import HEADER_SEARCH_ROWS, header_match, read_grid
 
 _SEPARATORS = ",;\t|"
-_OUR_HEADER = re.compile(r"\W*conversation_id\W+index\W+speaker\W+text\W")
 
 
 def is_table(opening: str, options: ReadOptions) -> bool:
@@ -46,7 +46,7 @@ def read(source: InputSource) -> Iterator[Item]:
     source.notes["separator"] = repr(separator)
     quoted = separator != "\t" or _has_quoting(text)
     grid = _grid(text, separator, csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
-    if _OUR_HEADER.match(opening):
+    if RESULTS_START.match(opening):
         grid = ((line, list(map(unguarded, cells))) for line, cells in grid)
     yield from read_grid(source, grid)
 

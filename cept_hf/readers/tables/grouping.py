@@ -7,6 +7,7 @@ from itertools import groupby
 
 from ...core.conversation import InputError, name_key
 from ..columns import column_key
+from ..results import are_results
 from ..rows import Row, header_of
 
 _ID_WORD = re.compile(
@@ -23,7 +24,7 @@ def grouped(rows: Sequence[Row], columns: Mapping[str, str]) -> Mapping[tuple[st
         return {(None, ""): list(rows)}
     # Merged cells, or an id typed once, leave it on a conversation's first row alone.
     fill_down = max(Counter(filter(None, ids)).values()) == 1
-    file_column = "source" if "score" in columns and "truncated" in rows[0].cells else None
+    file_column = "source" if are_results(rows[0].cells) else None
     groups: dict[tuple[str | None, str], list[Row]] = {}
     current = ""
     for row_id, row in zip(ids, rows):

@@ -11,7 +11,7 @@ from ..columns import column_key, column_named, find_columns, required_columns
 from ..options import ReadOptions
 from ..rows import Row, as_turns, columns_of, header_of, spoken_rows
 from ..services import twitter
-from ..source import InputSource, Item, NoConversation
+from ..source import InputSource, Item, NoConversation, from_file
 from ..text.speakers import nearly_all_differ
 from .grouping import grouped, unrecognised_id
 from .ordering import Ordering
@@ -109,7 +109,10 @@ def read_rows(source: InputSource, rows: Sequence[Row], messages: bool = False) 
                     raise InputError(f"{row.place} has more cells than the header. Put its text in double quotes.")
             if key[0] == "":
                 raise InputError(f"{own[0].place} has no {columns['id']}. Fill it in, or pass --id-column none.")
-            yield source.conversation(as_turns(groups[key], ordering.in_order(own), columns, options), key[0])
+            conversation = source.conversation(as_turns(groups[key], ordering.in_order(own), columns, options), key[0])
+            for turn in conversation["turns"]:
+                turn.pop("source", None)  # ours, since an input's own has been renamed
+            yield from_file(conversation, key[1]) if key[1] else conversation
         except InputError as error:
             yield source.reject(error, [[row.cells, *row.surplus] if row.surplus else row.cells for row in own])
 

@@ -181,3 +181,8 @@ def test_a_table_in_word_is_read_as_a_table(tmp_path):
             cell.text = text
     document.save(tmp_path / "a.docx")
     assert said(tmp_path / "a.docx") == ["Ann|Hi there", "Bob|Yes"]
+
+
+def test_zendesks_stated_role_wins_over_a_private_comment():
+    [ticket] = read_conversations(EXPORTS.parent / "misreads" / "zendesk-private-end-user.json")
+    assert [(turn["speaker"], turn["role"]) for turn in ticket["turns"]] == [("Bo", "agent"), ("Cy", "customer")]
