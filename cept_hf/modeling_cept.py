@@ -199,10 +199,11 @@ class CeptForConversationEmotion(AdapterModel):
         if turn_ids is not None:
             mask = live_mask(self.backbone.config, attention_mask, turn_ids, embeddings.dtype)
         word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=mask).logits
-        word_logits = word_logits.take_along_dim(mask_positions[..., None], dim=1)
+        # With take_along_dim, an export would hold for one shape alone.
+        word_logits = word_logits.gather(1, mask_positions[..., None].expand(-1, -1, word_logits.shape[-1]))
         # Equation 3: a class's probability is the sum of its words'.
         class_logits = torch.stack([words.logsumexp(-1) for words in word_logits.split(self._words_per_label, -1)], -1)
-        emotions, further = class_logits.tensor_split([len(self.class_bias)], -1)
+        emotions, further = class_logits[..., : len(self.class_bias)], class_logits[..., len(self.class_bias) :]
         logits: Any = ((emotions + self.class_bias) / self.config.calibration_temperature).log_softmax(-1)
         further_logits = None if self.further_bias is None else self._per_set(further + self.further_bias)
         loss: Any = None if labels is None else generation_loss(logits.flatten(0, 1), labels.flatten())

@@ -5,7 +5,15 @@ from typing import Any
 from cept_hf.adapters.config import AdapterConfig
 
 LAYOUTS = ("inline", "paper")
-PROMPT_SETTINGS = ("layout", "window_turns", "max_turn_tokens", "system_prompt")
+PROMPT_SETTINGS = (
+    "layout",
+    "window_turns",
+    "max_turn_tokens",
+    "system_prompt",
+    "says_still",
+    "both_orders",
+    "blame_threshold",
+)
 
 
 class EfrConfig(AdapterConfig):
@@ -16,6 +24,8 @@ class EfrConfig(AdapterConfig):
         window_turns: how many turns, the flip included, the model reads and may name as triggers.
         max_turn_tokens: how much of each it reads.
         system_prompt: replaces the chat template's own system message, which may be long.
+        says_still: the question says "still" of a feeling that the speaker's previous turn had too (`inline`).
+        both_orders: the model also reads the turns newest first, which self-consistency uses (`inline`).
         one_shot: put a worked example before the question, for a model that is not tuned (`paper`).
         choice_token_ids: the tokens of yes, no, right and wrong.
         score_temperature: divides the turns' log-odds before their softmax (`inline`).
@@ -26,6 +36,10 @@ class EfrConfig(AdapterConfig):
             all earlier turns (`paper`).
         right_bias: added to the logit of the verdict "right".
         stages: how many of the three stages the model has been through, and so which prompt variants it knows.
+
+    Example:
+        >>> EfrConfig.from_pretrained(efr_hf.checkpoint("base")).window_turns
+        12
     """
 
     model_type = "efr"
@@ -34,6 +48,8 @@ class EfrConfig(AdapterConfig):
     window_turns: int = 12
     max_turn_tokens: int = 56
     system_prompt: str | None = None
+    says_still: bool = False
+    both_orders: bool = False
     one_shot: bool = False
     choice_token_ids: list[int] | None = None
     score_temperature: float = 1.0
@@ -49,6 +65,8 @@ class EfrConfig(AdapterConfig):
             raise ValueError(f"layout must be one of {', '.join(LAYOUTS)}, not {self.layout!r}.")
         if self.one_shot and self.layout != "paper":
             raise ValueError('one_shot needs layout="paper".')
+        if (self.says_still or self.both_orders) and self.layout != "inline":
+            raise ValueError('says_still and both_orders need layout="inline".')
         if self.window_turns < 1 or self.max_turn_tokens < 1:
             raise ValueError("window_turns and max_turn_tokens must be at least 1.")
         if self.score_temperature <= 0 or not 0 < self.trigger_threshold < 1:

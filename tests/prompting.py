@@ -16,4 +16,4 @@ def said(*turns):
 def prompter_for(template=tiny._CHAT, **settings):
     tokenizer = tiny.byte_tokenizer()
     tokenizer.chat_template = template
-    return Prompter(tokenizer, EfrConfig(choice_token_ids=choice_token_ids(tokenizer), stages=3, **settings))
+    return Prompter(tokenizer, EfrConfig(choice_token_ids=choice_token_ids(tokenizer), **{"stages": 3, **settings}))

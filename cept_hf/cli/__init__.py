@@ -10,7 +10,7 @@ COMMANDS = {
     "train": "train a model, from a recipe or on your own labels",
     "evaluate": "score a model on a corpus or on your labelled file",
     "grid": "run a recipe over a grid of settings and seeds",
-    "export": "write a checkpoint that is merged, or carries its own code",
+    "export": "write a checkpoint that is merged, carries its own code, or is for ONNX",
 }
 
 

@@ -1,9 +1,9 @@
 """Printing an emotion model's report."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
+from ..evaluation.emotions import Report
 from ..writers.terminal import console_for, plain_table, printable
 
 
@@ -19,7 +19,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     console.print()
 
 
-def print_report(report: Mapping[str, Any]) -> None:
+def print_report(report: Report) -> None:
     labels, confusion = list(report["class_f1"]), report["confusion"]
     classes = [
         (label, sum(row), _percent(report["class_f1"][label]), _percent(report["majority_class_f1"][label]))
@@ -34,6 +34,10 @@ def print_report(report: Mapping[str, Any]) -> None:
     score, low, high = map(_percent, [report["scores"][report["metric"]], *report["interval"]])
     print(f"{report['metric']}: {score} (95% interval over dialogues: {low} to {high})")
     print(f"expected calibration error: {report['calibration_error']:.3f}")
+    print(f"worst error in a label's share: {_percent(report['worst_share_error'])} points")
+    for name, further in report.get("further_sets", {}).items():
+        print(f"\nThe {name}:\n")
+        print_report(further)
 
 
 def _percent(share: float) -> str:

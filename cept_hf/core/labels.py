@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from .conversation import InputError, Turn, name_key
+from .conversation import InputError, name_key
+from .records import Fields
 
 IGNORED = -100  # the id of a label that is not known
 
@@ -21,6 +22,7 @@ LABEL_WORDS = {
     "neutral": ["neutral", "no_emotion"],
 }
 
+DISSATISFIED = "dissatisfied"  # MAIA's one label beside neutral, which is wider than our anger
 EMOTION = "emotion"  # the first label set's name, beside those of the further sets
 NO_ANSWER = "none"  # a further set's label that records give as null
 
@@ -104,12 +106,12 @@ def further_words_for(
     return {label: list(known.get(label) or [label.replace("_", " ")]) for label in sorted(labels)}
 
 
-def label_ids(turns: Sequence[Turn], labels: Sequence[str]) -> list[int]:
+def label_ids(turns: Sequence[Fields], labels: Sequence[str]) -> list[int]:
     """The index in `labels` of each turn's known emotion, or IGNORED."""
     return [labels.index(known_label(turn["emotion"], labels)) if turn.get("emotion") else IGNORED for turn in turns]
 
 
-def further_label(turn: Turn, set_name: str) -> str | None:
+def further_label(turn: Fields, set_name: str) -> str | None:
     """The turn's known label in a further set."""
     value = turn.get(set_name)
     return name_key(value) or None if isinstance(value, str) else None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.conversation import Conversation, InputError
+from ..core.records import Fields
 from .real_sources import Line, RealSources
 from .twitter import support_tweets
 
@@ -42,7 +43,7 @@ def load_threads(split: str, data_dir: str | Path | None) -> list[Conversation]:
     return [_joined(labels, [tweets[tweet_id] for tweet_id in labels["tweet_ids"]]) for labels in records]
 
 
-def _joined(labels: dict[str, Any], lines: Sequence[Line]) -> Conversation:
+def _joined(labels: Fields, lines: Sequence[Line]) -> Conversation:
     """Our labels on the text of a public source. A turn that they don't list is neutral."""
     if text_digest(lines) != labels["digest"]:
         raise InputError(
@@ -64,8 +65,8 @@ def load_real_unlabelled(split: str, data_dir: str | Path | None) -> list[Conver
     if split != "train":
         return []
     sources = RealSources(data_dir)
-    labelled = {own: [labels["id"] for labels in _records("real", own)] for own in ("train", "validation", "test")}
-    taken = {name for own in labelled.values() for name in own}
+    labelled = {part: [labels["id"] for labels in _records("real", part)] for part in ("train", "validation", "test")}
+    taken = {name for ids in labelled.values() for name in ids}
     found = {name: sources.lines(name) for name in sources.ids_beside(labelled["train"]) if name not in taken}
     return [
         {"id": name, "turns": [{"speaker": speaker, "text": text} for speaker, text in lines]}

@@ -1,19 +1,19 @@
 """Emotion scores, all worked out from a confusion matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import datasets
 import evaluate
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..core.labels import label_key
+from ..core.labels import NO_ANSWER, label_key
 
 Array = NDArray[Any]
 
 
-def confusion_matrix(predictions: Any, references: Any, size: int) -> Array:
+def confusion_matrix(predictions: ArrayLike, references: ArrayLike, size: int) -> Array:
     """Rows are known labels, columns predictions."""
     cells = np.asarray(references, dtype=int) * size + np.asarray(predictions, dtype=int)
     return np.bincount(cells, minlength=size * size).reshape(size, size)
@@ -26,7 +26,7 @@ def class_f1(confusion: Array) -> Array:
 def confusion_scores(confusion: Array, labels: Sequence[str]) -> dict[str, float]:
     support, f1 = confusion.sum(1), class_f1(confusion)
     mentions = support + confusion.sum(0)
-    emotional = np.array([label_key(label) != "neutral" for label in labels])
+    emotional = np.array([label_key(label) not in ("neutral", NO_ANSWER) for label in labels])
     return {
         "weighted_f1": float(f1 @ support / max(support.sum(), 1)),
         "macro_f1": float(f1.sum() / max((mentions > 0).sum(), 1)),
@@ -35,7 +35,7 @@ def confusion_scores(confusion: Array, labels: Sequence[str]) -> dict[str, float
     }
 
 
-def headline_scores(predictions: Any, references: Any, labels: Sequence[str]) -> dict[str, float]:
+def headline_scores(predictions: ArrayLike, references: ArrayLike, labels: Sequence[str]) -> dict[str, float]:
     return confusion_scores(confusion_matrix(predictions, references, len(labels)), labels)
 
 
@@ -45,7 +45,7 @@ def calibration_error(confidences: Array, correct: Array, bins: int = 10) -> flo
     return float(np.abs(np.bincount(bin_of, weights=confidences - correct)).sum() / len(confidences))
 
 
-def bootstrap_interval(counts: Array, score: Any, samples: int = 1000) -> tuple[float, float]:
+def bootstrap_interval(counts: Array, score: Callable[[Array], float], samples: int = 1000) -> tuple[float, float]:
     """The 95% interval of `score(sum of counts)`, resampling dialogues: the first axis of `counts`."""
     random = np.random.default_rng(0)
     scores = [score(counts[random.integers(len(counts), size=len(counts))].sum(0)) for _ in range(samples)]
@@ -53,8 +53,21 @@ def bootstrap_interval(counts: Array, score: Any, samples: int = 1000) -> tuple[
     return float(low), float(high)
 
 
+def roc_auc(scores: Array, is_positive: Array) -> float:
+    """How often a positive has a higher score than a negative. A tie counts a half."""
+    negatives = np.sort(scores[~is_positive])
+    positives = scores[is_positive]
+    below = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    return float(below.sum() / 2 / max(len(negatives) * is_positive.sum(), 1))
+
+
 class EmotionMetric(evaluate.Metric):
-    """`EmotionMetric().compute(predictions=ids, references=ids, labels=names)`; needs no network."""
+    """The emotion scores as an `evaluate` module, which needs no network.
+
+    Example:
+        >>> EmotionMetric().compute(predictions=[0, 1], references=[0, 0], labels=["joy", "neutral"])["accuracy"]
+        0.5
+    """
 
     def _info(self) -> evaluate.MetricInfo:
         ids = datasets.Value("int32")
@@ -64,7 +77,7 @@ class EmotionMetric(evaluate.Metric):
             features=datasets.Features({"predictions": ids, "references": ids}),
         )
 
-    def _compute(self, predictions: list[int], references: list[int], labels: Sequence[str]) -> dict[str, Any]:
+    def _compute(self, predictions: list[int], references: list[int], labels: Sequence[str]) -> dict[str, object]:
         confusion = confusion_matrix(predictions, references, len(labels))
         return {
             **confusion_scores(confusion, labels),

@@ -7,6 +7,7 @@ from transformers import set_seed
 
 from ..core.conversation import Conversation
 from ..corpora import usual_metric
+from ..evaluation.emotions import Report
 from .data import DataArguments
 from .mix import MixArguments, further_labels_in, load_conversations, with_teacher_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
@@ -35,7 +36,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[Any, ...]:
     return parse_recipe((ModelArguments, DataArguments, MixArguments, CeptTrainingArguments), argv, _DEFAULTS)
 
 
-def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args: Any) -> dict[str, dict[str, Any]]:
+def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args: Any) -> dict[str, Report]:
     """Train, calibrate and save a model, and return its report on each source of validation data."""
     check_output_dir(args)
     training, validation, labels = load_conversations(data, mix, args.seed)

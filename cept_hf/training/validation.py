@@ -10,7 +10,7 @@ import numpy as np
 from ..core.conversation import Conversation
 from ..core.labels import IGNORED, label_key
 from ..corpora import CORPORA, usual_metric
-from ..evaluation.emotions import Evaluation, known_label_ids
+from ..evaluation.emotions import Evaluation, Report, known_label_ids
 from ..evaluation.metrics import Array
 from .calibration import fit_temperature, labelled_rows, softmax
 from .trainer import CeptTrainer
@@ -20,7 +20,7 @@ _NEUTRAL_SHIFTS = np.arange(-8, 9) / 4
 
 def calibrate(
     trainer: CeptTrainer, validation: Mapping[str, Sequence[Conversation]], fit_neutral_bias: bool = False
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, Report]:
     """Fit the model's temperature, and its bias for neutral if asked. Return its report on each source."""
     model: Any = trainer.model
     model.config.calibration_temperature = 1.0

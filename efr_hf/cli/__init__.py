@@ -8,7 +8,7 @@ COMMANDS = {
     "explain": "label each turn, and find the flips and their triggers",
     "report": "turn saved results into a page, a CSV file or a table",
     "train": "run the three stages, from a recipe or on your own triggers",
-    "evaluate": "score a model beside the previous-turn rule",
+    "evaluate": "score triggers, outcomes, or results that you have corrected",
     "export": "write a trigger model as a plain, merged causal language model",
 }
 

@@ -1,12 +1,12 @@
 """Trigger scores as EDiReF defines them: F1 of the class "trigger", pooled over all turns."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import datasets
 import evaluate
 import numpy as np
 
+from cept_hf.core.conversation import name_key
 from cept_hf.evaluation.metrics import Array, class_f1, confusion_matrix
 
 from ..corpora.instances import Instance
@@ -37,6 +37,15 @@ def previous_turn_and_flip_rule(instances: Sequence[Instance]) -> list[set[int]]
     return [{*before, instance.index} for instance, before in zip(instances, previous_turn_rule(instances))]
 
 
+def first_turn_rule(instances: Sequence[Instance]) -> list[set[int]]:
+    """The baseline for support: the speaker's first turn, in which they told their grievance."""
+    firsts = []
+    for instance in instances:
+        speaker = name_key(instance.turns[instance.index]["speaker"])
+        firsts.append({next(n for n, turn in enumerate(instance.turns) if name_key(turn["speaker"]) == speaker)})
+    return firsts
+
+
 def trigger_scores(confusion: Array) -> dict[str, float]:
     return {
         "f1": confusion_f1(confusion),
@@ -48,7 +57,12 @@ def trigger_scores(confusion: Array) -> dict[str, float]:
 
 
 class TriggerMetric(evaluate.Metric):
-    """`TriggerMetric().compute(predictions=..., references=...)`, with a 0 or 1 for each turn; needs no network."""
+    """The trigger scores as an `evaluate` module, which needs no network. Each turn is a 0 or a 1.
+
+    Example:
+        >>> TriggerMetric().compute(predictions=[1, 1, 0], references=[0, 1, 0])["precision"]
+        0.5
+    """
 
     def _info(self) -> evaluate.MetricInfo:
         marks = datasets.Value("int32")
@@ -58,5 +72,5 @@ class TriggerMetric(evaluate.Metric):
             features=datasets.Features({"predictions": marks, "references": marks}),
         )
 
-    def _compute(self, predictions: list[int], references: list[int]) -> dict[str, Any]:
+    def _compute(self, predictions: list[int], references: list[int]) -> dict[str, float]:
         return trigger_scores(confusion_matrix(predictions, references, 2))

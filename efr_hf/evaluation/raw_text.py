@@ -1,30 +1,30 @@
 """Scoring what users run: predicted emotions, then flips, then triggers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence, Set
 
 from cept_hf.core.conversation import Turn, has_words, without_labels
 
 from ..corpora.instances import Instance
 from ..flips import find_flips
+from ..pipeline_efr import EmotionFlipPipeline
 
 THRESHOLDS = (0.0, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)
 
 
 def raw_text_report(
-    pipeline: Any, instances: Sequence[Instance], unmarked: Sequence[list[Turn]] = ()
+    pipeline: EmotionFlipPipeline, instances: Sequence[Instance], unmarked: Sequence[list[Turn]] = ()
 ) -> list[dict[str, float]]:
     """For each `min_flip_score`, how well flips and (flip, trigger) pairs are found with no known emotion.
 
     Of the `unmarked` conversations, those with emotions count too: a flip found in a calm one is a false alarm.
     """
     dialogues = _whole_dialogues(instances)
-    known = [own[0].turns for own in dialogues]
+    known = [group[0].turns for group in dialogues]
     known += [turns for turns in unmarked if all(turn.get("emotion") for turn in turns if has_words(turn))]
     unlabelled = [{"id": number, "turns": without_labels(turns)} for number, turns in enumerate(known)]
     records = pipeline(unlabelled, min_flip_score=0.0)
     true_flips = {(number, flip["index"]) for number, turns in enumerate(known) for flip in find_flips(turns)}
-    marked = {(number, instance.index): instance.triggers for number, own in enumerate(dialogues) for instance in own}
+    marked = {(number, x.index): x.triggers for number, group in enumerate(dialogues) for x in group if x.is_flip}
     true_pairs = {(flip, turn) for flip, triggers in marked.items() for turn in triggers}
     triggers = {(r["id"], flip["index"]): flip["triggers"] for r in records for flip in r["flips"]}
     rows = []
@@ -47,14 +47,18 @@ def raw_text_report(
 
 def _whole_dialogues(instances: Sequence[Instance]) -> list[list[Instance]]:
     """Groups of instances, each led by the one whose turns start with all the others'."""
-    groups: dict[Any, list[list[Instance]]] = {}
+    dialogues: dict[Hashable, list[list[Instance]]] = {}
     for instance in sorted(instances, key=lambda instance: -len(instance.turns)):
-        own = groups.setdefault(instance.dialogue, [])
+        groups = dialogues.setdefault(instance.dialogue, [])
         texts = [turn["text"] for turn in instance.turns]
-        home = next((g for g in own if [turn["text"] for turn in g[0].turns[: len(texts)]] == texts), None)
-        own.append([instance]) if home is None else home.append(instance)
-    return [group for own in groups.values() for group in own]
+        for group in groups:
+            if [turn["text"] for turn in group[0].turns[: len(texts)]] == texts:
+                group.append(instance)
+                break
+        else:
+            groups.append([instance])
+    return [group for groups in dialogues.values() for group in groups]
 
 
-def _f1(found: set[Any], true: set[Any]) -> float:
+def _f1(found: Set[Hashable], true: Set[Hashable]) -> float:
     return 2 * len(found & true) / max(len(found) + len(true), 1)

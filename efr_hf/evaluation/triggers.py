@@ -2,23 +2,33 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from cept_hf.evaluation.metrics import bootstrap_interval
+from cept_hf.core.conversation import name_key
+from cept_hf.core.records import Fields, TriggerFields
+from cept_hf.evaluation.metrics import Array, bootstrap_interval
 
 from ..corpora.instances import Instance
 from ..modeling_efr import EfrForTriggers
+from ..outcomes.staff import find_staff
 from ..reasoning.consistency import SelfConsistency
 from ..reasoning.decoding import run_jobs
 from ..reasoning.dialogue import Calibration
 from ..reasoning.prompts import Prompter
 from ..reasoning.questions import paper_questions
-from ..reasoning.sampling import TriggerFields, greedy, vote
-from .metrics import confusion_f1, previous_turn_and_flip_rule, previous_turn_rule, trigger_confusion, trigger_scores
+from ..reasoning.sampling import greedy, vote
+from .metrics import (
+    confusion_f1,
+    first_turn_rule,
+    previous_turn_and_flip_rule,
+    previous_turn_rule,
+    trigger_confusion,
+    trigger_scores,
+)
 
 Predictions = Sequence[Collection[int]]
 
@@ -31,11 +41,16 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "to_an_emotion": Part(lambda instance: not instance.is_neutral),
+    "to_an_emotion": Part(lambda instance: instance.is_flip and not instance.is_neutral),
+    "feelings_that_are_no_flips": Part(lambda instance: not instance.is_flip and not instance.is_neutral),
+    "unpleasant_after_the_first_turn": Part(
+        lambda instance: instance.is_unpleasant and instance.previous_index is not None
+    ),
     "to_neutral": Part(lambda instance: instance.is_neutral),
     "earlier_turns_only": Part(lambda instance: True, min_distance=1),
     "two_or_more_turns_back": Part(lambda instance: True, min_distance=2),
 }
+_BLAME_SCORES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9)
 _SCORE_BANDS = ((0.0, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 1.0))
 
 
@@ -62,23 +77,23 @@ def named_turns(results: Sequence[TriggerFields]) -> Predictions:
     return [{trigger["index"] for trigger in result["triggers"]} for result in results]
 
 
-def trigger_report(
-    instances: Sequence[Instance], results: Sequence[TriggerFields], earlier: Predictions
-) -> dict[str, Any]:
-    """The model beside both rules, on all flips and on each of `PARTS` that has a trigger."""
+def trigger_report(instances: Sequence[Instance], results: Sequence[TriggerFields], earlier: Predictions) -> Fields:
+    """The model beside the rules, on all marked turns and on each of `PARTS` that has a trigger."""
     systems = {
         "model": named_turns(results),
         "previous_turn_rule": previous_turn_rule(instances),
         "previous_turn_and_flip_rule": previous_turn_and_flip_rule(instances),
+        "first_turn_rule": first_turn_rule(instances),
     }
     parts = {}
     for name, part in PARTS.items():
-        own = {system: _within(part, instances, predictions) for system, predictions in systems.items()}
-        if any(instance.triggers for instance in own["model"][0]):
-            parts[name] = {system: _scores(*pair) for system, pair in own.items()}
+        within = {system: _within(part, instances, predictions) for system, predictions in systems.items()}
+        if any(instance.triggers for instance in within["model"][0]):
+            parts[name] = {system: _scores(*pair) for system, pair in within.items()}
     return {
         **{system: _scores(instances, predictions) for system, predictions in systems.items()},
         "parts": parts,
+        "blame": _blame(instances, results),
         "by_score": _by_score(instances, results),
         "by_flip": _by_flip(instances, systems["model"]),
         "error_changes": _error_changes(instances, systems["model"], earlier),
@@ -97,6 +112,24 @@ def _within(part: Part, instances: Sequence[Instance], predictions: Predictions)
     return kept, named
 
 
+def _blame(instances: Sequence[Instance], results: Sequence[TriggerFields]) -> list[dict[str, float]]:
+    """Triggers in staff's turns, of others' unpleasant turns. From each score up: how many are right, and found."""
+    named, true = [], 0
+    for instance, result in zip(instances, results):
+        staff = find_staff(instance.turns)
+        by_staff = {index for index, turn in enumerate(instance.turns) if name_key(turn["speaker"]) in staff}
+        if instance.is_unpleasant and instance.index not in by_staff:
+            true += len(instance.triggers & by_staff)
+            named += [
+                (x["score"], x["index"] in instance.triggers) for x in result["triggers"] if x["index"] in by_staff
+            ]
+    rows = []
+    for lowest in _BLAME_SCORES if named or true else ():
+        verdicts = [right for score, right in named if score >= lowest]
+        rows.append({"from": lowest, "named": len(verdicts), "right": sum(verdicts), "true": true})
+    return rows
+
+
 def _by_score(instances: Sequence[Instance], results: Sequence[TriggerFields]) -> list[dict[str, float]]:
     """Are scores probabilities? For each band of them, how often a trigger that was named is right."""
     shown = [
@@ -112,9 +145,9 @@ def _by_score(instances: Sequence[Instance], results: Sequence[TriggerFields]) -
     return rows
 
 
-def _scores(instances: Sequence[Instance], predictions: Predictions) -> dict[str, Any]:
+def _scores(instances: Sequence[Instance], predictions: Predictions) -> Fields:
     """With the confusion matrix of the paper's Table 4."""
-    by_dialogue: dict[Any, Any] = {}
+    by_dialogue: dict[Hashable, Array] = {}
     for instance, predicted in zip(instances, predictions, strict=True):
         by_dialogue[instance.dialogue] = by_dialogue.get(instance.dialogue, 0) + trigger_confusion(instance, predicted)
     counts = np.array(list(by_dialogue.values()))
@@ -122,7 +155,7 @@ def _scores(instances: Sequence[Instance], predictions: Predictions) -> dict[str
     return {**trigger_scores(counts.sum(0)), "interval": interval, "confusion": counts.sum(0).tolist()}
 
 
-def _by_flip(instances: Sequence[Instance], predictions: Predictions) -> list[dict[str, Any]]:
+def _by_flip(instances: Sequence[Instance], predictions: Predictions) -> list[Fields]:
     """Table 5: how often each kind of flip occurs, and how often all of its triggers are right."""
     flips, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     questions = paper_questions([instance.place for instance in instances], window_turns=1)
@@ -133,7 +166,7 @@ def _by_flip(instances: Sequence[Instance], predictions: Predictions) -> list[di
     return [{"from": old, "to": new, "flips": flips[old, new], "right": right[old, new]} for old, new in sorted(flips)]
 
 
-def _error_changes(instances: Sequence[Instance], now: Predictions, earlier: Predictions) -> dict[str, Any]:
+def _error_changes(instances: Sequence[Instance], now: Predictions, earlier: Predictions) -> Fields:
     """A column of Table 6: each kind of error, and how many an earlier system had that are gone, or had not."""
 
     def errors(predictions: Predictions) -> list[set[tuple[int, int]]]:

@@ -65,6 +65,8 @@ class Dialogue(ABC):
     output: str = ""  # the model's latest message
     probabilities: dict[int, float] = field(default_factory=dict)  # that each candidate is a trigger, as last weighed
     targets: list[Target] = field(default_factory=list)
+    newest_first: bool = False  # the order in which a round of the inline layout reads the turns
+    replies: int = 0
 
     @staticmethod
     @abstractmethod
@@ -100,10 +102,14 @@ class Dialogue(ABC):
         copies = {"token_ids": list(self.token_ids), "targets": list(self.targets)}
         return replace(self, probabilities=dict(self.probabilities), **copies)  # type: ignore[arg-type]
 
+    def in_other_order(self) -> Self:
+        return replace(self.branch(), newest_first=not self.newest_first)
+
     def reply(self, text: str) -> None:
         """Add a message of the user's."""
         self.token_ids += self.chat.to_user + self.chat.encode(text) + self.chat.to_assistant
         self.output = ""
+        self.replies += 1
 
     def verdict(self) -> Steps[bool]:
         self._start_line("That is")

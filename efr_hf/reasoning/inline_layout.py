@@ -26,8 +26,9 @@ class InlineDialogue(Dialogue):
         self.token_ids += encode("\nWhy?") + self.chat.to_assistant
 
     def _feeling(self) -> str:
-        """Put so that a turn which is no flip reads like a flip from neutral."""
         flip, before = self.question.flip, self.question.previous_label
+        if self.config.says_still and self.question.lasts:
+            return f"{flip.letter} still feels {flip.label}"
         return f"{flip.letter} feels {flip.label}" + ("" if before in (NEUTRAL, flip.label) else f" after {before}")
 
     def _all_words(self, turn: Candidate) -> list[int]:
@@ -37,14 +38,14 @@ class InlineDialogue(Dialogue):
         return keep_ends(self._all_words(turn), self.config.max_turn_tokens)
 
     def round(self, numbers: Sequence[int]) -> Steps[Answer]:
-        oldest_first, positions = tuple(sorted(numbers, reverse=True)), []
-        for number in oldest_first:
+        in_order, positions = tuple(sorted(numbers, reverse=not self.newest_first)), []
+        for number in in_order:
             turn = self.question.candidates[number]
             self._start_line(f"{number} {turn.letter}:")
             self.token_ids += self._words(turn) + self.chat.encode(" ->")
             positions.append(len(self.token_ids) - 1)
-        values = yield Choice(TRIGGER, tuple(self.token_ids), tuple(positions), oldest_first)
-        return self._conclude([number for number, yes in zip(oldest_first, values) if yes])
+        values = yield Choice(TRIGGER, tuple(self.token_ids), tuple(positions), in_order)
+        return self._conclude([number for number, yes in zip(in_order, values) if yes])
 
     def weigh(self, choice: Choice, odds: Sequence[float], calibration: Calibration) -> list[float]:
         """A turn is named if it passes the threshold, or is the likeliest of all options."""
@@ -53,7 +54,8 @@ class InlineDialogue(Dialogue):
         left_out = sum(share for number, share in self.probabilities.items() if number not in choice.numbers)
         if self.probabilities:
             before = [*(self.probabilities[number] for number in choice.numbers), self._share_of_none()]
-            logits = [RETRY_WEIGHT * new + (1 - RETRY_WEIGHT) * _log_ratio(old, 1) for new, old in zip(logits, before)]
+            weight = RETRY_WEIGHT if self.replies else 0.5  # the two orders count alike
+            logits = [weight * new + (1 - weight) * _log_ratio(old, 1) for new, old in zip(logits, before)]
         *turns, none = (share * (1 - left_out) for share in _softmax(logits))
         self.probabilities.update(zip(choice.numbers, turns))
         threshold = calibration.trigger_threshold

@@ -44,6 +44,7 @@ class Question:
     candidates: tuple[Candidate, ...]  # numbered back from the flip, which is 0
     previous_label: str
     previous_number: int | None  # None where the speaker's previous turn is out of the window
+    lasts: bool = False  # whether that turn had the same label
 
     @property
     def flip(self) -> Candidate:
@@ -120,7 +121,10 @@ def _question(place: Place, candidates: Sequence[Candidate]) -> Question:
     previous = place.index if place.previous_index is None else place.previous_index
     numbers = {turn.index: number for number, turn in enumerate(candidates)}
     number = None if place.previous_index is None else numbers.get(previous)
-    return Question(tuple(candidates), label_word(place.turns[previous]), number)
+    before = label_word(place.turns[previous])
+    return Question(
+        tuple(candidates), before, number, place.previous_index is not None and before == candidates[0].label
+    )
 
 
 def label_word(turn: Fields) -> str:

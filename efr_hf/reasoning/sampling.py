@@ -36,6 +36,14 @@ class Sampler:
     def first_answer(self, question: Dialogue) -> Job[Sample]:
         return (yield from self._round(question.branch(), question.all_numbers()))
 
+    def second_look(self, question: Dialogue, first: Sample) -> Job[Sample]:
+        """An answer in doubt, pooled with one that reads the turns in the other order, and so errs in other ways."""
+        if not question.config.both_orders or first.dialogue.newest_first or not first.dialogue.in_doubt():
+            return first
+        dialogue = question.in_other_order()
+        dialogue.probabilities = dict(first.dialogue.probabilities)
+        return (yield from self._round(dialogue, dialogue.all_numbers()))
+
     def after_feedback(self, first: Sample) -> Job[Sample]:
         dialogue = first.dialogue.branch()
         dialogue.reply(retry_request(GENERAL_FEEDBACK))
@@ -89,12 +97,14 @@ def vote(question: Dialogue, rule: SelfConsistency, seed: int) -> Job[TriggerFie
     calibration = Calibration.of(question.config)
     chance = random.Random(f"{seed} {question.token_ids}")
     samples: list[Sample] = []
-    first = None
     while not rule.finished([sample.answer for sample in samples]):
         variant, temperature = rule.next_sample(len(samples), variants=max(question.config.stages, 1))
-        sample = yield from Sampler(calibration, temperature, chance).answer(question, variant, first)
-        first = sample if variant == 1 else first
-        samples.append(sample)
+        sampler = Sampler(calibration, temperature, chance)
+        if variant == 1:
+            first = yield from sampler.first_answer(question)
+        if samples:
+            first = yield from sampler.second_look(question, first)
+        samples.append(first if variant == 1 else (yield from sampler.answer(question, variant, first)))
     return _fields(question, samples, rule)
 
 

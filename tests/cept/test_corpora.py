@@ -7,6 +7,7 @@ from helpers import needs_corpora
 
 from cept_hf import InputError, load_corpus
 from cept_hf.corpora import load_split, sources
+from cept_hf.corpora.twitter import anonymised
 
 
 @needs_corpora
@@ -70,7 +71,7 @@ def test_a_download_is_kept_only_if_its_digest_is_right(tmp_path, monkeypatch):
 
 @needs_corpora
 def test_real_is_joined_to_its_sources_and_no_source_file_is_in_two_splits():
-    splits = [load_split("real", split) for split in ("train", "validation", "test")]
+    splits = [load_split("real-without-tweets", split) for split in ("train", "validation", "test")]
     assert [sum(len(conversation["turns"]) for conversation in own) for own in splits[1:]] == [2897, 4296]
     assert Counter(turn["emotion"] for conversation in splits[2] for turn in conversation["turns"])["anger"] == 254
     files = [{conversation["id"].split(":")[0] for conversation in own} for own in splits]
@@ -101,4 +102,31 @@ def test_the_unlabelled_text_has_nothing_of_the_validation_and_test_splits():
         return {conversation["id"].split(":")[0] for conversation in load_split(name, split)}
 
     unlabelled = sources("real-unlabelled", "train")
-    assert len(unlabelled) == 811 and not unlabelled & (sources("real", "validation") | sources("real", "test"))
+    assert {name.split("/")[0] for name in unlabelled} == {"casino", "dbdc3", "irc"}
+    assert not unlabelled & (sources("real", "validation") | sources("real", "test"))
+
+
+@needs_corpora
+@pytest.mark.parametrize(
+    ("name", "sizes"), [("tweets", [838, 88, 99]), ("threads", [0, 112, 125]), ("maia", [0, 89, 89])]
+)
+def test_the_support_corpora_have_their_sizes_and_two_are_for_measuring_alone(name, sizes):
+    assert [split.num_rows for split in load_corpus(name).values()] == sizes
+
+
+@needs_corpora
+def test_maia_gives_each_side_in_one_language():
+    texts = [
+        [turn["text"] for turn in load_split(name, "validation")[0]["turns"][:2]] for name in ("maia", "maia-english")
+    ]
+    assert all("ü" in text for text in texts[0]) and all(text.isascii() for text in texts[1])
+
+
+def test_tweets_are_anonymised_as_they_were_labelled():
+    tweet = "@Shop42  me &amp; a.b@mail.org wait for 1234567, call 555 123\n4567 https://t.co/x"
+    assert anonymised(tweet) == "@user me & name@user.com wait for 123456, call 555-0100 [link]"
+
+
+def test_threads_are_the_users_copy(tmp_path):
+    with pytest.raises(InputError, match="twcs.csv"):
+        load_split("threads", "test", tmp_path)

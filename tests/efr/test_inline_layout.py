@@ -168,3 +168,21 @@ def test_new_models_are_inline_and_stored_ones_that_name_no_layout_are_the_paper
     assert EfrConfig.from_dict(dict(stored)).layout == "inline"
     del stored["layout"]
     assert EfrConfig.from_dict(stored).layout == "paper"
+
+
+def test_a_lasting_feeling_is_called_so_only_by_a_model_that_was_trained_to():
+    turns = said(("Ann", "anger", "Hello"), ("Bob", "neutral", "No"), ("Ann", "anger", "What"))
+    prompter = prompter_for(says_still=True)
+    lasting, first = (
+        text_of(dialogue.token_ids) for dialogue in prompter.ask_about([Place(turns, 2, 0), Place(turns, 0, None)])
+    )
+    assert "A still feels anger" in lasting and "A feels anger" in first
+
+
+def test_an_answer_in_doubt_is_pooled_with_one_that_reads_the_turns_newest_first():
+    [question] = prompter_for(both_orders=True, stages=1).ask_about([Place(HOTEL, 4, 2)])
+    scorer = scripted([1e-9, 9, 4, 1e-9], [1e-9, 1, 16, 1e-9])
+    [result] = drive({0: vote(question, SelfConsistency(temperature_step=0), seed=0)}, scorer).values()
+    assert [choice.numbers for choice in scorer.asked] == [(3, 2, 1, 0), (0, 1, 2, 3)]
+    # The first sample names turn 3 at 9/14. The others name turn 1 at 8/12, from weights of √9 and √64 against 1.
+    assert result["triggers"] == [{"index": 1, "score": pytest.approx((4 / 14 + 3 * 8 / 12) / 4), "agreement": 0.75}]

@@ -88,6 +88,7 @@ def test_the_report_matches_counts_by_hand(instances):
     assert report["previous_turn_rule"]["f1"] == pytest.approx(2 / 5)
     assert report["previous_turn_and_flip_rule"]["f1"] == pytest.approx(4 / 7)
     assert {name: part["model"]["confusion"][1] for name, part in report["parts"].items()} == {
+        "unpleasant_after_the_first_turn": [1, 2],
         "to_an_emotion": [1, 2],
         "earlier_turns_only": [1, 1],
         "two_or_more_turns_back": [1, 0],
@@ -128,7 +129,7 @@ def test_from_raw_text_a_flip_found_in_a_calm_conversation_counts_against_it(ins
 def test_evaluate_prints_the_rule_beside_even_an_untuned_model(command, backbone, tmp_path):
     write_lines(tmp_path / "marked.jsonl", tiny.conversations(3))
     done = command("efr", "evaluate", "marked.jsonl", "--model", backbone("llama"), "--variant", 1, "--blank-text")
-    assert "previous-turn rule  1.000" in done.out
+    assert "previous-turn rule 1.000" in " ".join(done.out.split())
 
 
 def test_explain_keeps_to_one_speaker_and_says_when_there_is_no_such(command, efr_folder, tmp_path):
