@@ -21,12 +21,11 @@ from peft import LoraConfig, get_peft_model
 from peft.helpers import disable_input_dtype_casting
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments, set_seed
 
-from cept_hf import CeptForConversationEmotion, ConversationEmotionPipeline, checkpoint
+from cept_hf import CeptForConversationEmotion, ConversationEmotionPipeline, checkpoint, parse_arguments, train
 from cept_hf.cli.scores import print_table
 from cept_hf.corpora import load_split
 from cept_hf.evaluation.metrics import headline_scores
 from cept_hf.training.data import split_conversations
-from cept_hf.training.run import parse_arguments, train
 
 CORPUS = "emorynlp-without-meld"
 LABELS = ["joyful", "mad", "neutral", "peaceful", "powerful", "sad", "scared"]

@@ -21,12 +21,11 @@ if TYPE_CHECKING:
     from .corpora import load_corpus
     from .evaluation.metrics import EmotionMetric
     from .training.collator import CeptCollator, encode_conversations
-    from .training.mix import load_conversations, with_teacher_labels
-    from .training.output_folder import last_checkpoint, training_run
-    from .training.run import parse_arguments, settle_defaults
-    from .training.starting_point import load_model
+    from .training.data import DataArguments
+    from .training.mix import MixArguments
+    from .training.run import parse_arguments, train
+    from .training.starting_point import ModelArguments
     from .training.trainer import CeptTrainer, CeptTrainingArguments
-    from .training.validation import calibrate, validation_scores
 
 __version__ = "0.3.0"
 
@@ -46,18 +45,14 @@ __getattr__ = lazy_names(
     CeptCollator="training.collator",
     CeptTrainer="training.trainer",
     CeptTrainingArguments="training.trainer",
+    DataArguments="training.data",
     EmotionMetric="evaluation.metrics",
-    calibrate="training.validation",
+    MixArguments="training.mix",
+    ModelArguments="training.starting_point",
     encode_conversations="training.collator",
-    last_checkpoint="training.output_folder",
-    load_conversations="training.mix",
     load_corpus="corpora",
-    load_model="training.starting_point",
     parse_arguments="training.run",
-    settle_defaults="training.run",
-    training_run="training.output_folder",
-    validation_scores="training.validation",
-    with_teacher_labels="training.mix",
+    train="training.run",
 )
 
 __all__ = [
@@ -68,21 +63,17 @@ __all__ = [
     "CeptTrainer",
     "CeptTrainingArguments",
     "ConversationEmotionPipeline",
+    "DataArguments",
     "EmotionMetric",
     "InputError",
+    "MixArguments",
+    "ModelArguments",
     "ReadOptions",
-    "calibrate",
     "checkpoint",
     "encode_conversations",
     "export",
-    "last_checkpoint",
-    "load_conversations",
     "load_corpus",
-    "load_model",
     "parse_arguments",
     "read_conversations",
-    "settle_defaults",
-    "training_run",
-    "validation_scores",
-    "with_teacher_labels",
+    "train",
 ]

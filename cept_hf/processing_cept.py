@@ -1,10 +1,13 @@
 """Turns conversations into the model's inputs, for training and inference alike."""
 
+import inspect
+import os
 import string
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
-from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
+import torch
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
 from .adapters.base_models import download_options
 from .core.conversation import Turn, is_one_conversation, speaker_letters, turns_of
@@ -16,6 +19,7 @@ from .prompts.windows import CONTEXT_TURN_TOKENS
 
 _DEFAULT_TEMPLATES = {"one_pass": "one_pass", "per_turn": "mixed_initialized"}
 _MAX_NAME_TOKENS = 16
+_LOADING_OPTIONS = ("revision", "subfolder", "code_revision", "trust_remote_code", "use_fast", "return_unused_kwargs")
 
 
 class CeptProcessor(ProcessorMixin):
@@ -30,11 +34,15 @@ class CeptProcessor(ProcessorMixin):
         max_length: the most tokens in a prompt.
         verbatim: read text as it stands, and a long turn from its start alone, as checkpoints that don't store this
             setting were trained to. `from_backbone` turns it off: see `cept_hf.core.wording`.
+
+    Example:
+        >>> processor = CeptProcessor.from_pretrained(cept_hf.checkpoint("base"))
+        >>> log_probabilities = model(**processor([{"speaker": "Ann", "text": "I love it!"}])).logits
     """
 
     def __init__(
         self,
-        tokenizer: Any,
+        tokenizer: PreTrainedTokenizerBase,
         layout: str = "one_pass",
         template: str | None = None,
         past_turns: int | None = 8,
@@ -68,9 +76,23 @@ class CeptProcessor(ProcessorMixin):
 
     @classmethod
     def from_backbone(cls, name: str, revision: str | None = None, **options: Any) -> "CeptProcessor":
-        """A processor for the masked LM `name`. `options` are those of the class, and `token` and the like."""
+        """A processor for the masked LM `name`. `options` are those of the class, and `token` and the like.
+
+        Example:
+            >>> processor = CeptProcessor.from_backbone("FacebookAI/roberta-base", layout="per_turn", past_turns=5)
+        """
         download = {key: options.pop(key) for key in download_options(options)}
         return cls(AutoTokenizer.from_pretrained(name, revision=revision, **download), **{"verbatim": False, **options})
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str], **options: Any) -> Self:  # type: ignore[override]
+        """A checkpoint's processor. `options` are `token` and the like, and settings that replace the stored ones."""
+        settings = list(inspect.signature(cls).parameters)
+        known = {*settings, *download_options(options, *_LOADING_OPTIONS)}
+        unknown = [key for key in options if key not in known and not key.startswith("_")]
+        if unknown and "_from_pipeline" not in options:  # pipeline() passes on the model's loading options too
+            raise TypeError(f"CeptProcessor has no setting {unknown[0]!r}. It has: {', '.join(settings)}.")
+        return super().from_pretrained(name, **options)
 
     @property
     def soft_word_ids(self) -> list[int | None]:
@@ -87,8 +109,22 @@ class CeptProcessor(ProcessorMixin):
         return future_turns
 
     def __call__(self, conversations: Any, **options: Any) -> BatchFeature:
-        """The model's inputs for one conversation or a list of them, a row a prompt."""
-        future_turns = options.get("future_turns", self.future_turns)
+        """The model's inputs for one conversation or a list of them: padded torch tensors, a row a prompt.
+
+        Args:
+            options: `future_turns`, which replaces the processor's own for this call.
+
+        Example:
+            >>> live_inputs = processor(turns, future_turns=0)
+        """
+        future_turns = options.pop("future_turns", self.future_turns)
+        if unknown := [
+            f"{key}={value!r}" for key, value in options.items() if (key, value) != ("return_tensors", "pt")
+        ]:
+            raise TypeError(
+                f"A call of CeptProcessor takes future_turns, but not {', '.join(unknown)}. It always gives padded "
+                "torch tensors, and takes other settings when it is loaded: from_pretrained(NAME, max_length=256)."
+            )
         batch = [conversations] if is_one_conversation(conversations) else conversations
         prompts = [prompt for conversation in batch for prompt in self.prompts(turns_of(conversation), future_turns)]
         return BatchFeature(self.pad(prompts, live=future_turns == 0))
@@ -109,7 +145,7 @@ class CeptProcessor(ProcessorMixin):
             prompts = per_turn_prompts(tokenized, self._template, self.max_length, colon, self.past_turns, future_turns)
         return [prompt for prompt in prompts if not context or max(prompt["turn_indices"], default=-1) >= context]
 
-    def pad(self, prompts: Sequence[Mapping[str, Any]], live: bool = False) -> dict[str, Any]:
+    def pad(self, prompts: Sequence[Prompt], live: bool = False) -> dict[str, torch.Tensor]:
         batch = {
             "input_ids": padded([prompt["input_ids"] for prompt in prompts], self.tokenizer.pad_token_id),
             "attention_mask": padded([[1] * len(prompt["input_ids"]) for prompt in prompts], 0),

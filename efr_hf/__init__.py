@@ -20,7 +20,7 @@ from .report import render
 if TYPE_CHECKING:
     from .corpora import load_corpus
     from .evaluation.metrics import TriggerMetric
-    from .training.run import load_conversations, load_model, parse_arguments
+    from .training.run import DataArguments, TriggerModelArguments, parse_arguments, train
     from .training.stages import StageArguments, train_stages
     from .training.trainer import EfrTrainer, EfrTrainingArguments
 
@@ -36,18 +36,20 @@ PIPELINE_REGISTRY.register_pipeline(
 
 __getattr__ = lazy_names(
     __name__,
+    DataArguments="training.run",
     EfrTrainer="training.trainer",
     EfrTrainingArguments="training.trainer",
     StageArguments="training.stages",
     TriggerMetric="evaluation.metrics",
-    load_conversations="training.run",
+    TriggerModelArguments="training.run",
     load_corpus="corpora",
-    load_model="training.run",
     parse_arguments="training.run",
+    train="training.run",
     train_stages="training.stages",
 )
 
 __all__ = [
+    "DataArguments",
     "EfrConfig",
     "EfrForTriggers",
     "EfrTrainer",
@@ -55,13 +57,13 @@ __all__ = [
     "EmotionFlipPipeline",
     "StageArguments",
     "TriggerMetric",
+    "TriggerModelArguments",
     "checkpoint",
     "export",
     "find_flips",
-    "load_conversations",
     "load_corpus",
-    "load_model",
     "parse_arguments",
     "render",
+    "train",
     "train_stages",
 ]

@@ -2,28 +2,20 @@
 
     accelerate launch examples/train_efr.py [RECIPE.yaml] --train-file FILE --output-dir DIR
 
-In place of --train-file, give --corpus NAME or --dataset HUB_ID. These are the steps of `efr train`; copy the
-script to change one.
+In place of --train-file, give --corpus NAME or --dataset HUB_ID. It takes every setting of `efr train`.
 """
 
-from transformers import set_seed
-
-from efr_hf import load_conversations, load_model, parse_arguments, train_stages
+import efr_hf
 
 
 def main() -> None:
-    model_args, data_args, stage_args, training_args = parse_arguments()
+    model_args, data_args, stage_args, training_args = efr_hf.parse_arguments()
 
-    # Lists of {"id", "turns"}. Every turn has an "emotion", and a flip's turn has "triggers".
-    training, validation = load_conversations(data_args, training_args.seed)
-    training_args.data_names = data_args.public_names()
+    # Saves the model and its card, and pushes them under --push-to-hub.
+    scores = efr_hf.train(model_args, data_args, stage_args, training_args)
 
-    set_seed(training_args.seed)
-    model, tokenizer = load_model(model_args, training_args)
-
-    # Saves the model and its card; pushes them under --push-to-hub.
-    trainer = train_stages(model, tokenizer, training, validation, training_args, stage_args)
-    trainer.log_metrics("validation", trainer.final_scores)
+    if training_args.process_index == 0:
+        print(scores)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
+import contextlib
 import json
+import os
 import re
 import subprocess
 import threading
@@ -10,10 +12,15 @@ from helpers import run_python, scores_of
 from hub_stand_in import TOKEN, Hub
 from huggingface_hub import ModelCard
 
+SECRET = "my-tickets"
+MODEL_FILES = {"README.md", "config.json", "model.safetensors"}
+ADAPTER_FILES = {"adapter/adapter_config.json", "adapter/adapter_model.safetensors"}
+TOKENIZER_FILES = {"tokenizer.json", "tokenizer_config.json"}
 
-@pytest.fixture(scope="module")
-def pushed(backbone, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("hub")
+
+@contextlib.contextmanager
+def stand_in(folder):
+    """A Hub on loopback, and a function that runs Python against it."""
     with Hub() as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         env = {"HF_ENDPOINT": hub.url, "HF_HOME": str(folder / "home"), "HF_HUB_CACHE": str(folder / "home/hub")}
@@ -21,15 +28,55 @@ def pushed(backbone, tmp_path_factory):
             "HF_HUB_OFFLINE": "0",
             "HF_HUB_DISABLE_XET": "1",
             "HF_TOKEN": "",
-            "PYTHONPATH": str(tiny.ROOT / "tests"),
+            "PYTHONPATH": os.pathsep.join([str(tiny.ROOT), str(tiny.ROOT / "tests")]),
         }
 
         def run(*arguments, **more):
             return run_python(*arguments, env=env | more, cwd=folder, stdin=subprocess.DEVNULL).splitlines()
 
+        try:
+            yield hub, run
+        finally:
+            hub.shutdown()
+
+
+@pytest.fixture(scope="module")
+def pushed(backbone, tmp_path_factory):
+    with stand_in(tmp_path_factory.mktemp("hub")) as (hub, run):
         printed = run(tiny.ROOT / "tests/scripts/hub_round_trip.py", backbone("roberta"), backbone("llama"))
         yield SimpleNamespace(hub=hub, run=run, **json.loads(printed[-1]))
-        hub.shutdown()
+
+
+@pytest.fixture(scope="module")
+def commits(backbone, tmp_path_factory):
+    """For each repository that training pushed to, its files after each push."""
+    with stand_in(tmp_path_factory.mktemp("hub")) as (hub, run):
+        run(tiny.ROOT / "tests/scripts/hub_training.py", backbone("roberta"), backbone("llama"), SECRET)
+    return {name.removeprefix("me/"): list(history.values())[1:] for name, history in hub.commits.items()}
+
+
+@pytest.mark.parametrize(
+    ("repository", "expected"),
+    [
+        ("cept-every-save", MODEL_FILES | ADAPTER_FILES | TOKENIZER_FILES | {"processor_config.json"}),
+        ("efr-every-save", MODEL_FILES | ADAPTER_FILES | TOKENIZER_FILES | {"chat_template.jinja"}),
+        ("lora", MODEL_FILES | ADAPTER_FILES),
+        ("merged", MODEL_FILES),
+    ],
+)
+def test_each_push_holds_the_models_own_files_alone(commits, repository, expected):
+    assert {frozenset(files) for files in commits[repository]} == {frozenset(expected)}
+
+
+def test_no_push_holds_the_users_text_or_a_files_name(commits):
+    for history in commits.values():
+        for files in history:
+            assert not [name for name, content in files.items() if SECRET.encode() in name.encode() + content]
+
+
+def test_the_hub_strategy_says_how_often_training_pushes(commits):
+    assert len(commits["efr-end"]) == 1 and len(commits["efr-every-save"]) > 3
+    assert len(commits["slow"]) == 1  # later saves came while the first push was running
 
 
 def test_repositories_hold_safetensors_and_a_card_whose_snippet_runs(pushed):

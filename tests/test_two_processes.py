@@ -51,6 +51,26 @@ assert torch.equal(first, second) and not torch.equal(first, start)
     launch_two_processes(tmp_path / "train.py")
 
 
+def test_nodes_with_no_shared_folder_are_refused_unless_each_saves(cept_folder, efr_folder, tmp_path):
+    data = write_lines(tmp_path / "data.jsonl", tiny.conversations(6))
+    (tmp_path / "nodes.py").write_text(f"""
+import os, pytest, torch, cept_hf, efr_hf
+node = {str(tmp_path)!r} + "/node-" + os.environ["RANK"]
+os.mkdir(node)
+os.chdir(node)
+os.environ.update(LOCAL_RANK="0", LOCAL_WORLD_SIZE="1")
+for package, model, stages in [(cept_hf, {cept_folder!r}, []), (efr_hf, {efr_folder!r}, ["--stages", "2"])]:
+    flags = ["--model", model, "--train-file", {str(data)!r}, "--max-steps", "1", "--bf16", "false", *stages]
+    flags += ["--output-dir", package.__name__]
+    with pytest.raises(cept_hf.InputError, match="do not see the same files"):
+        package.train(*package.parse_arguments(flags))
+    package.train(*package.parse_arguments([*flags, "--save-on-each-node"]))
+""")
+    launch_two_processes(tmp_path / "nodes.py")
+    for run in ("cept_hf", "efr_hf"):
+        torch.testing.assert_close(*(stored_weights(tmp_path / f"node-{node}" / run) for node in (0, 1)))
+
+
 def test_efr_gives_the_one_process_loss_and_gradient_and_shares_the_answering(command, efr_folder, tmp_path):
     def flip(length):
         turns = [{**tiny.CALL[0], "emotion": "joy"}] * length

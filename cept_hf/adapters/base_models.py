@@ -8,8 +8,11 @@ from typing import Any
 
 import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
-from transformers import PreTrainedModel
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, PreTrainedModel
 from transformers.utils import CONFIG_NAME, cached_file
+
+Settings = dict[str, Any]  # free-form: a config's or recipe's entries, or keyword arguments for a library
+BaseModelClass = type[AutoModelForMaskedLM] | type[AutoModelForCausalLM]
 
 # While it builds a model, Transformers patches torch for the whole process. Two loads at once leave it patched.
 LOADING = threading.RLock()
@@ -17,12 +20,12 @@ LOADING = threading.RLock()
 _DOWNLOAD_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
 
 
-def download_options(options: Mapping[str, Any], *more: str) -> dict[str, Any]:
+def download_options(options: Mapping[str, object], *more: str) -> Settings:
     """Those of a caller's loading options that hold for any repository, and the `more` named."""
     return {key: options[key] for key in (*_DOWNLOAD_OPTIONS, *more) if key in options}
 
 
-def load_base(auto_class: Any, name: str, revision: str | None, options: Mapping[str, Any]) -> Any:
+def load_base(auto_class: BaseModelClass, name: str, revision: str | None, options: Settings) -> Any:
     """`auto_class.from_pretrained`, in float32 unless `options` name a dtype."""
     dtype = options.get("dtype") or options.get("torch_dtype") or torch.float32
     try:
@@ -40,7 +43,7 @@ def load_base(auto_class: Any, name: str, revision: str | None, options: Mapping
         ) from None
 
 
-def describe_base(name: str, revision: str | None, base: PreTrainedModel, options: Mapping[str, Any]) -> dict[str, Any]:
+def describe_base(name: str, revision: str | None, base: PreTrainedModel, options: Mapping[str, object]) -> Settings:
     """The config's entries for a base model, pinned to the commit that was loaded."""
     if os.path.isdir(name):
         name, revision = os.path.abspath(name), None
@@ -51,7 +54,7 @@ def describe_base(name: str, revision: str | None, base: PreTrainedModel, option
     return {"base_model_name": name, "base_revision": revision, "base_config": base_config}
 
 
-def lora_settings(base: PreTrainedModel, rank: int, layer_share: float) -> dict[str, Any]:
+def lora_settings(base: PreTrainedModel, rank: int, layer_share: float) -> Settings:
     """PEFT's settings for LoRA on each linear layer in the top `layer_share` of the model's body."""
     body = {id(module) for module in base.base_model.modules() if isinstance(module, torch.nn.Linear)}
     # Without its layer number, a name's end matches that module in every layer.

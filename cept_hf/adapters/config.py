@@ -1,10 +1,11 @@
 """What every config of ours has: a base model by name, and a format version."""
 
 import logging
-from typing import Any, Self
+from typing import Self
 
 from transformers import PreTrainedConfig
 
+from .base_models import Settings
 from .migrations import current_settings
 
 logger = logging.getLogger(__name__)
@@ -19,7 +20,8 @@ _TRANSFORMERS_SETTINGS = set(
 
 
 class AdapterConfig(PreTrainedConfig):
-    """
+    """The settings that emotion and trigger models share.
+
     Args:
         base_model_name, base_revision: where the base model is downloaded from.
         base_config: the base model's config, so that a merged checkpoint needs no download.
@@ -29,10 +31,10 @@ class AdapterConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     base_model_name: str | None = None
     base_revision: str | None = None
-    base_config: dict[str, Any] | None = None
+    base_config: Settings | None = None
     lora: bool = False
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self, **kwargs: object) -> None:
         if self.format_version > FORMAT_VERSION:
             raise ValueError(
                 f"This checkpoint has format version {self.format_version}, and this release of cept-hf reads up to "
@@ -44,15 +46,15 @@ class AdapterConfig(PreTrainedConfig):
         super().__post_init__(**{name: value for name, value in kwargs.items() if name in _TRANSFORMERS_SETTINGS})
 
     @classmethod
-    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Self:
+    def from_dict(cls, config_dict: Settings, **kwargs: object) -> Self:
         return super().from_dict(current_settings(config_dict), **kwargs)
 
     @classmethod
-    def take_settings(cls, options: dict[str, Any]) -> dict[str, Any]:
+    def take_settings(cls, options: Settings) -> Settings:
         """Remove this config's own settings from `options`, and return them."""
-        own = cls.__dataclass_fields__.keys() - PreTrainedConfig.__dataclass_fields__.keys()
-        return {name: options.pop(name) for name in own & options.keys()}
+        names = cls.__dataclass_fields__.keys() - PreTrainedConfig.__dataclass_fields__.keys()
+        return {name: options.pop(name) for name in names & options.keys()}
 
-    def to_diff_dict(self) -> dict[str, Any]:
+    def to_diff_dict(self) -> Settings:
         # Every setting is stored, so that a later change of a default cannot change a saved model.
         return self.take_settings(dict(vars(self))) | super().to_diff_dict()

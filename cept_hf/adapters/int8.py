@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Protocol
 
 import torch
 from torch import nn
@@ -68,21 +68,25 @@ class Int8Linear(nn.Linear):
     def transposed(self) -> _IntegerMatrix:
         return _IntegerMatrix(self.weight.detach().T)
 
-    def __getstate__(self) -> dict[str, Any]:  # packed weights can be neither copied nor pickled
+    def __getstate__(self) -> dict[str, object]:  # packed weights can be neither copied nor pickled
         return {name: value for name, value in super().__getstate__().items() if not isinstance(value, _IntegerMatrix)}
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         return _Int8Product.apply(input, self)
 
 
+class _Context(Protocol):
+    layer: Int8Linear
+
+
 class _Int8Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, input: torch.Tensor, layer: Int8Linear) -> torch.Tensor:
+    def forward(ctx: _Context, input: torch.Tensor, layer: Int8Linear) -> torch.Tensor:
         ctx.layer = layer
         return layer.matrix.times(torch.addcmul(layer.shift, input, layer.evening)).add_(layer.shifted_bias)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:
+    def backward(ctx: _Context, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:
         return ctx.layer.transposed.times(gradients[0]), None
 
 
@@ -94,7 +98,7 @@ def linear_layers(module: nn.Module) -> dict[str, nn.Linear]:
     return {name: layer for name, layer in module.named_modules() if type(layer) is nn.Linear}
 
 
-def use_int8(module: nn.Module, layers: Mapping[str, nn.Linear], run_sample: Callable[[], Any]) -> None:
+def use_int8(module: nn.Module, layers: Mapping[str, nn.Linear], run_sample: Callable[[], object]) -> None:
     """Replace these `layers` of `module`, each fitted to its input during `run_sample`."""
     inputs: dict[nn.Module, tuple[torch.Tensor]] = {}
     hooks = [layer.register_forward_pre_hook(inputs.__setitem__) for layer in layers.values()]

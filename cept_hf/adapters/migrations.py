@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import torch
+
+from .base_models import Settings
 
 BACKBONE, PEFT_MODEL = "backbone.", "backbone.base_model.model."
 
 
-def current_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+def current_settings(stored: Settings) -> Settings:
     """A stored config as today's. `lora` once held the adapter's settings, and the paper's layout had no name."""
     layout = {"layout": "paper"} if stored.get("model_type") == "efr" else {}
     kept = {key: value for key, value in stored.items() if key not in ("english_model", "other_model")}  # always null
@@ -23,8 +24,8 @@ def current_names(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
 
 
 def embedded_adapter(
-    stored: Mapping[str, Any], state: Mapping[str, torch.Tensor]
-) -> tuple[dict[str, torch.Tensor], dict[str, Any]] | None:
+    stored: Settings, state: Mapping[str, torch.Tensor]
+) -> tuple[dict[str, torch.Tensor], Settings] | None:
     """The weights and PEFT settings of an adapter that format 1 kept among our own; None for later formats."""
     if stored["format_version"] != 1:
         return None

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import nn
@@ -32,7 +31,7 @@ class OutputRows(nn.Linear):
         return torch.stack([rows.mean(0) for rows in parameter[self.token_ids].float().split(self.word_lengths)])
 
 
-def _in_memory(layer: nn.Module) -> contextlib.AbstractContextManager[Any]:
+def _in_memory(layer: nn.Module) -> contextlib.AbstractContextManager[object]:
     """Fetch the layer's weights, if a `device_map` has offloaded them."""
     try:  # inside `try`, accelerate is no requirement of remote code; without it nothing is offloaded
         from accelerate.utils import align_module_device

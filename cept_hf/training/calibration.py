@@ -1,20 +1,18 @@
 """Fitting a model's class biases and temperature to labelled turns."""
 
-from typing import Any
-
 import numpy as np
+from transformers.trainer_utils import EvalPrediction, PredictionOutput
 
 from ..core.labels import IGNORED
 from ..evaluation.metrics import Array
 
 
-def labelled_rows(prediction: Any) -> tuple[Array, Array]:
+def labelled_rows(prediction: EvalPrediction | PredictionOutput) -> tuple[Array, Array]:
     """From a trainer's predictions, the log-probabilities and label ids of the labelled turns."""
-    known = prediction.label_ids != IGNORED
-    with_further_sets = isinstance(prediction.predictions, tuple)
-    return (prediction.predictions[0] if with_further_sets else prediction.predictions)[known], prediction.label_ids[
-        known
-    ]
+    outputs, label_ids = prediction.predictions, np.asarray(prediction.label_ids)
+    emotions = outputs[0] if isinstance(outputs, tuple) else outputs  # a tuple also holds the further sets
+    known = label_ids != IGNORED
+    return emotions[known], label_ids[known]
 
 
 def softmax(logits: Array) -> Array:

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import torch
 from datasets import Dataset
 from torch.nn.utils.rnn import pad_sequence
 
-from ..core.conversation import InputError, Turn, turns_of
+from ..core.conversation import Conversation, InputError, Turn, turns_of
 from ..core.labels import IGNORED, further_label, known_label, label_ids, label_key
 from ..pipelines.batching import padded
 from ..processing_cept import CeptProcessor
+from ..prompts.layouts import Prompt
+from .adapter_trainer import Batch, Row
 
 TEACHER_SCORES = "teacher_scores"  # a turn's key for the probabilities that it is trained towards
 
 
 def encode_conversations(
-    conversations: Iterable[Any],
+    conversations: Iterable[Conversation | Sequence[Turn]],
     processor: CeptProcessor,
     labels: Sequence[str],
     further_labels: Mapping[str, Sequence[str]] | None = None,
@@ -25,8 +27,16 @@ def encode_conversations(
     """A row for each prompt that has a labelled turn. Turns with no label are context.
 
     Args:
+        conversations: lists of turns, or `{"id", "turns"}`. A turn's label is its `emotion`.
+        processor: the model's processor, which builds the prompts.
         labels: the model's `config.labels`.
         further_labels: its `config.further_labels`, to train those sets too, from the turns' keys of the same names.
+
+    Returns:
+        The rows, for `CeptCollator`.
+
+    Example:
+        >>> rows = encode_conversations(read_conversations("tickets.csv"), processor, model.config.labels)
     """
     rows = []
     all_turns = [turns_of(conversation) for conversation in conversations]
@@ -35,12 +45,16 @@ def encode_conversations(
         ids = label_ids(turns, labels)
         for prompt in processor.prompts(turns, processor.future_turns):
             indices = prompt["turn_indices"]
-            row: dict[str, Any] = {**prompt, "labels": [ids[index] for index in indices]}
+            prompt_labels = [ids[index] for index in indices]
+            row = {**prompt, "labels": prompt_labels}
+            has_label = any(label != IGNORED for label in prompt_labels)
             if has_teacher:
                 row["targets"] = [_target(turns[index], ids[index], labels) for index in indices]
             if further_labels:
-                row["further_targets"] = [_further_target(turns[index], further_labels) for index in indices]
-            if any(label != IGNORED for label in row["labels"]) or any(map(any, row.get("further_targets", ()))):
+                further_targets = [_further_target(turns[index], further_labels) for index in indices]
+                row["further_targets"] = further_targets
+                has_label = has_label or any(map(any, further_targets))
+            if has_label:
                 rows.append(row)
     if not rows:
         raise InputError('no turn has a known label. Give turns an "emotion" key, or tables an emotion column.')
@@ -67,14 +81,18 @@ class CeptCollator:
     """Pads the rows of `encode_conversations`.
 
     Args:
+        processor: the one that encoded them.
         live: no turn sees a later one, whatever the processor's `future_turns`.
+
+    Example:
+        >>> Trainer(model, args, data_collator=CeptCollator(processor), train_dataset=rows).train()
     """
 
     processor: CeptProcessor
     live: bool = False
 
-    def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        batch = self.processor.pad(rows, live=self.live or self.processor.future_turns == 0)
+    def __call__(self, rows: Sequence[Row]) -> Batch:
+        batch = self.processor.pad(cast(Sequence[Prompt], rows), live=self.live or self.processor.future_turns == 0)
         for key in rows[0].keys() & {"targets", "further_targets"}:
             batch[key] = pad_sequence([torch.tensor(row[key]) for row in rows], batch_first=True)
         return {**batch, "labels": padded([row["labels"] for row in rows], IGNORED)}

@@ -4,18 +4,28 @@ import random
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeVar
 
 from datasets import load_dataset
 
 from ..core.conversation import Conversation, InputError
 from ..readers import ReadOptions, name_value_pairs, read_labelled, read_records
+from .model_card import PRIVATE
 
-LoadSplit = Callable[[str, str, str | None], list[Any]]
+LoadSplit = Callable[[str, str, str | None], list[Conversation]]
+Item = TypeVar("Item")
 
 
 @dataclass
 class DataArguments(ReadOptions):
+    """What a run trains and validates on. The fields of `ReadOptions` say how its files are read.
+
+    Each field is a setting of a recipe, and `cept train --help` describes it.
+
+    Example:
+        >>> DataArguments(train_file="tickets.csv", corpora=["written=0.5"], emotion_column="mood")
+    """
+
     train_file: str | None = field(default=None, metadata={"help": "Your labelled conversations: a file or folder."})
     corpus: str | None = field(default=None, metadata={"help": "A corpus, by name."})
     dataset: str | None = field(default=None, metadata={"help": "A Hub data set with a turn or conversation a row."})
@@ -41,9 +51,23 @@ class DataArguments(ReadOptions):
         """The weight of each entry of `corpora`."""
         return parse_weights(self.corpora, "corpora")
 
+    def validation_sources(self) -> list[str]:
+        """The names of the files and corpora that the run validates on."""
+        if self.validation_file:
+            return [self.validation_file]
+        if self.validation_corpora:
+            return self.validation_corpora
+        return [self.main_name] if self.main_name else [name for name in self.weights() if not _is_path(name)]
+
+    def public_name(self, source: str) -> str:
+        """What a model card calls a source. A file's name is the user's own affair."""
+        is_file = source in (self.train_file, self.validation_file) or (source != self.dataset and _is_path(source))
+        return PRIVATE if is_file else source
+
     def public_names(self) -> list[str]:
-        main = [name for name in (self.corpus, self.dataset) if name and not self.train_file]
-        return list(dict.fromkeys(main + [name for name in self.weights() if not _is_path(name)]))
+        """The corpora and Hub data sets that the run trains on."""
+        names = [self.public_name(source) for source in (self.main_name, *self.weights()) if source]
+        return [name for name in dict.fromkeys(names) if name != PRIVATE]
 
 
 def parse_weights(entries: list[str] | None, setting: str) -> dict[str, float]:
@@ -60,13 +84,9 @@ class TrainingData:
     mixed_in: list[Conversation]  # of `corpora`, each by its weight
     validation: dict[str, list[Conversation]]  # by the name of their source
 
-
-def load_training_data(
-    data: DataArguments, seed: int, load_split: LoadSplit, marked_by: str
-) -> tuple[list[Conversation], list[Conversation]]:
-    """An epoch's conversations, and all validation conversations."""
-    loaded = load_sources(data, seed, load_split, marked_by)
-    return loaded.main + loaded.mixed_in, [c for own in loaded.validation.values() for c in own]
+    @property
+    def held_out(self) -> list[Conversation]:
+        return [conversation for source in self.validation.values() for conversation in source]
 
 
 def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_by: str) -> TrainingData:
@@ -82,10 +102,10 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
     main, held_out = _main_data(data, seed, load_split, marked_by) if data.main_name else ([], [])
     if data.validation_file:
         held_out = _marked(read_labelled(data.validation_file, data), marked_by, data.validation_file)
-    if data.validation_file or (held_out and not data.validation_corpora):
-        validation = {data.validation_file or str(data.main_name): spread_sample(held_out, data.sample)}
+    names = data.validation_sources()
+    if held_out:
+        validation = {names[0]: spread_sample(held_out, data.sample)}
     else:
-        names = data.validation_corpora or [name for name in weights if not _is_path(name)]
         validation = {name: load(name, "validation") for name in names}
     if not validation:
         raise InputError("files in --corpora have no validation split. Add --validation-file FILE.")
@@ -149,7 +169,7 @@ def split_conversations(
     return shuffled[held_out:], shuffled[:held_out]
 
 
-def spread_sample(conversations: Sequence[Any], count: int | None) -> list[Any]:
+def spread_sample(conversations: Sequence[Item], count: int | None) -> list[Item]:
     """`count` conversations at even steps, since corpora are often sorted by topic."""
     if not count or count >= len(conversations):
         return list(conversations)

@@ -2,22 +2,25 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import torch
 from peft.helpers import disable_input_dtype_casting
+from transformers import TrainingArguments
 
 from ..adapters.int8 import linear_layers, use_int8
+from ..adapters.model import AdapterModel
 
 
 @contextlib.contextmanager
-def lean_training(model: Any, args: Any) -> Iterator[None]:
+def lean_training(model: AdapterModel, args: TrainingArguments) -> Iterator[None]:
     """Autocast would cast each frozen weight to bfloat16 at every step, so that is done once.
 
     On a CPU the backward pass of eager attention is faster than sdpa's.
     """
     casts = args.bf16 and model.has_plain_weights
-    frozen = [module.get_base_layer().weight for module in model.modules() if hasattr(module, "get_base_layer")]
+    frozen = [
+        module.get_base_layer().weight for module in model.backbone.modules() if hasattr(module, "get_base_layer")
+    ]
     originals = [(weight, weight.data.cpu()) for weight in frozen if casts and weight.dtype == torch.float32]
     attention = model.backbone.config._attn_implementation
     for weight, original in originals:
@@ -34,7 +37,7 @@ def lean_training(model: Any, args: Any) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def int8_training(model: Any, run_sample: Callable[[], Any]) -> Iterator[None]:
+def int8_training(model: AdapterModel, run_sample: Callable[[], object]) -> Iterator[None]:
     """Multiply by the frozen weights under the adapter in integers, forwards and backwards."""
     frozen = {name: layer for name, layer in linear_layers(model).items() if name.endswith(".base_layer")}
     use_int8(model, frozen, run_sample)

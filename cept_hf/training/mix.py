@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..core.conversation import Conversation, InputError, without_labels
 from ..core.labels import FURTHER_WORDS, further_label, label_key
 from ..corpora import load_split
 from ..corpora.plain_text import with_plain_text
+from .arguments import AdapterTrainingArguments
 from .data import DataArguments, load_named, load_sources, parse_weights, spread_sample, weighted
 from .distillation import taught_by, teacher_labels
 
 
 @dataclass
 class MixArguments:
+    """How an emotion model's epoch is made from its data: how often, in which style and with whose labels.
+
+    Each field is a setting of a recipe, and `cept train --help` describes it.
+
+    Example:
+        >>> MixArguments(plain_text_share=0.1, teacher="large", teacher_corpora=["./unlabelled.csv=1"])
+    """
+
     repeats: int = field(default=1, metadata={"help": "How often an epoch holds the training data."})
     skip_uniform: bool = field(
         default=False, metadata={"help": "Leave out training conversations whose turns all have the same label."}
@@ -47,6 +55,11 @@ def load_conversations(
 
     Conversations for a teacher have no labels until `with_teacher_labels` gives them.
     """
+    if not data.main_name and (mix.repeats != 1 or mix.skip_uniform):
+        raise InputError(
+            "--repeats and --skip-uniform apply to --train-file, --corpus or --dataset, and none is given. "
+            "Each entry of --corpora has its own weight."
+        )
     loaded = load_sources(data, seed, load_split, marked_by="emotion")
     main = [c for c in loaded.main if not mix.skip_uniform or len(set(_label_keys(c))) > 1]
     if loaded.main and not main:
@@ -54,21 +67,24 @@ def load_conversations(
     epoch = _selected_and_styled(main * mix.repeats + loaded.mixed_in, mix, seed)
     if not epoch:
         raise InputError("no training conversation is left. Raise --max-neutral-ratio.")
-    labels = _labels_in([c for own in (epoch, *loaded.validation.values()) for c in own])
+    labels = _labels_in(epoch + loaded.held_out)
     if mix.teacher:
-        if unknown := {*map(label_key, labels)} - {*map(label_key, known := teacher_labels(mix.teacher))}:
+        known = teacher_labels(mix.teacher)
+        if unknown := set(map(label_key, labels)) - set(map(label_key, known)):
             raise InputError(
                 f"the teacher {mix.teacher} does not know the labels {', '.join(sorted(unknown))}. Choose one that was "
                 "trained on your labels, or rename them with --label-map."
             )
         labels = sorted(known)
         for name, weight in parse_weights(mix.teacher_corpora, "teacher_corpora").items():
-            found = spread_sample(load_named(name, "train", data, load_split), data.sample)
-            epoch += [{"id": c["id"], "turns": without_labels(c["turns"])} for c in weighted(found, weight, seed)]
+            source = spread_sample(load_named(name, "train", data, load_split), data.sample)
+            epoch += [{"id": c["id"], "turns": without_labels(c["turns"])} for c in weighted(source, weight, seed)]
     return epoch, loaded.validation, labels
 
 
-def with_teacher_labels(conversations: Sequence[Conversation], mix: MixArguments, args: Any) -> list[Conversation]:
+def with_teacher_labels(
+    conversations: Sequence[Conversation], mix: MixArguments, args: AdapterTrainingArguments
+) -> list[Conversation]:
     """Give each conversation that has no known label the probabilities of `mix.teacher`, if there is one.
 
     The teacher reads the text as it stands, so a copy in plain text is trained towards what its punctuation showed.
@@ -97,8 +113,8 @@ def _neutral_ratio(conversation: Conversation) -> float:
 
 def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
     """One spelling of each label."""
-    found = sorted({turn["emotion"] for c in conversations for turn in c["turns"] if turn.get("emotion")}, reverse=True)
-    labels = sorted({label_key(label): label for label in found}.values())
+    spellings = {turn["emotion"] for c in conversations for turn in c["turns"] if turn.get("emotion")}
+    labels = sorted({label_key(label): label for label in sorted(spellings, reverse=True)}.values())
     if len(labels) < 2:
         raise InputError(f"training needs at least two labels, but the data has only {labels[0]!r}.")
     return labels
@@ -107,5 +123,5 @@ def _labels_in(conversations: Sequence[Conversation]) -> list[str]:
 def further_labels_in(conversations: Sequence[Conversation]) -> dict[str, list[str]]:
     """The labels of each further set that these conversations have any of."""
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
-    labels = {name: {label for turn in turns if (label := further_label(turn, name))} for name in FURTHER_WORDS}
-    return {name: sorted(found) for name, found in labels.items() if found}
+    sets = {name: {label for turn in turns if (label := further_label(turn, name))} for name in FURTHER_WORDS}
+    return {name: sorted(labels) for name, labels in sets.items() if labels}

@@ -4,15 +4,18 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from ..adapters.model import AdapterModel
+from .arguments import AdapterTrainingArguments
 
 logger = logging.getLogger(__name__)
+
+PRIVATE = "private"  # what a card calls data that has no public name
+CorpusScores = Sequence[tuple[str, Mapping[str, float]]]  # each validation corpus's name, and its scores by metric
 
 _SETTINGS = ("learning_rate", "num_train_epochs", "batch_tokens", "contrastive_weight", "live_share", "seed")
 
@@ -47,29 +50,23 @@ Its results are estimates from text alone, and are less reliable on conversation
 """
 
 
-def model_card(model: AdapterModel, args: Any, scores: Mapping[str, float]) -> ModelCard:
-    config: Any = model.config
-    task = model.usage.task
-    name = Path(args.hub_model_id or args.output_dir).name
+def model_card(model: AdapterModel, args: AdapterTrainingArguments, scores: CorpusScores, location: str) -> ModelCard:
+    """The card of a trained model, which users will load from `location`: a folder or a Hub id."""
+    config, task, name = model.config, model.usage.task, Path(location).name
     data = args.data_names or []
     labels = getattr(config, "labels", None)
-    on_the_hub = not os.path.isabs(config.base_model_name)
+    base = str(config.base_model_name)
+    on_the_hub = not os.path.isabs(base)
+    rows = [(corpus, metric, value) for corpus, by_metric in scores for metric, value in by_metric.items()]
     results = [
-        EvalResult(
-            task,
-            data[0] if data else "private",
-            data[0] if data else "private",
-            metric,
-            round(value, 4),
-            dataset_split="validation",
-        )
-        for metric, value in scores.items()
+        EvalResult(task, corpus, corpus, metric, round(value, 4), dataset_split="validation")
+        for corpus, metric, value in rows
     ]
     metadata = ModelCardData(
         library_name="transformers",
-        base_model=config.base_model_name if on_the_hub else None,
+        base_model=base if on_the_hub else None,
         datasets=data or None,
-        metrics=list(scores) or None,
+        metrics=list(dict.fromkeys(metric for _, metric, _ in rows)) or None,
         tags=[task, config.model_type],
         model_name=name,
         eval_results=results or None,
@@ -79,14 +76,16 @@ def model_card(model: AdapterModel, args: Any, scores: Mapping[str, float]) -> M
         turns="\n".join(f"    {json.dumps(turn)}," for turn in model.usage.example),
         name=name,
         purpose=model.usage.purpose,
-        base=config.base_model_name if on_the_hub else Path(config.base_model_name).name,
+        base=base if on_the_hub else Path(base).name,
         labels=f", with the labels {', '.join(labels)}" if labels else "",
         package=model.usage.package,
         task=task,
-        location=args.hub_model_id or Path(args.output_dir).as_posix(),
+        location=location,
         data=", ".join(data) or "its trainer's own",
-        settings=_table("Setting", {key: getattr(args, key) for key in _SETTINGS if hasattr(args, key)}),
-        scores=_table("Metric", {metric: f"{value:.4f}" for metric, value in scores.items()}),
+        settings=_table(["Setting", "Value"], [(key, getattr(args, key)) for key in _SETTINGS if hasattr(args, key)]),
+        scores=_table(
+            ["Data", "Metric", "Value"], [(corpus, metric, f"{value:.4f}") for corpus, metric, value in rows]
+        ),
     )
     return ModelCard(f"---\n{metadata.to_yaml()}\n---\n{body}")
 
@@ -109,5 +108,6 @@ def _is_untouched_card(content: bytes) -> bool:
     return content == _signed(content.rpartition(b"\n<!-- generated: ")[0])
 
 
-def _table(heading: str, rows: Mapping[str, Any]) -> str:
-    return "\n".join([f"| {heading} | Value |", "| --- | --- |", *(f"| {k} | {v} |" for k, v in rows.items())])
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)

@@ -10,13 +10,14 @@ import torch
 import yaml
 from transformers import HfArgumentParser
 
+from ..adapters.base_models import Settings
 from ..adapters.precision import has_native_bf16
 from ..core.conversation import InputError
 
 _DEFAULTS = {"warmup_steps": 0.06, "weight_decay": 0.01, "logging_steps": 20, "save_total_limit": 2}
 
 
-def read_recipe(path: str | Path) -> dict[str, Any]:
+def read_recipe(path: str | Path) -> Settings:
     try:
         recipe = yaml.safe_load(Path(path).read_bytes())
     except yaml.YAMLError as error:
@@ -26,7 +27,7 @@ def read_recipe(path: str | Path) -> dict[str, Any]:
     return {str(key).replace("-", "_"): value for key, value in recipe.items()}
 
 
-def parse_recipe(groups: Sequence[Any], argv: Sequence[str] | None, defaults: Mapping[str, Any]) -> tuple[Any, ...]:
+def parse_recipe(groups: list[Any], argv: Sequence[str] | None, defaults: Mapping[str, object]) -> tuple[Any, ...]:
     """One object for each dataclass in `groups`, from `[RECIPE.yaml] [--flag value ...]`."""
     flags = list(sys.argv[1:] if argv is None else argv)
     path = flags.pop(0) if flags and not flags[0].startswith("-") else None

@@ -1,18 +1,18 @@
 """A whole training run, from a recipe's settings."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from transformers import set_seed
 
 from ..core.conversation import Conversation
 from ..corpora import usual_metric
 from ..evaluation.emotions import Report
+from ..modeling_cept import CeptForConversationEmotion
 from .data import DataArguments
 from .mix import MixArguments, further_labels_in, load_conversations, with_teacher_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
-from .starting_point import ModelArguments, load_model
+from .starting_point import ModelArguments, load_model, with_defaults
 from .trainer import CeptTrainer, CeptTrainingArguments
 from .validation import calibrate, validation_scores
 
@@ -31,31 +31,66 @@ _DEFAULTS = {
 }
 
 
-def parse_arguments(argv: Sequence[str] | None = None) -> tuple[Any, ...]:
-    """Read `[RECIPE.yaml] [--flag value ...]` into the arguments of `train`."""
-    return parse_recipe((ModelArguments, DataArguments, MixArguments, CeptTrainingArguments), argv, _DEFAULTS)
+def parse_arguments(
+    argv: Sequence[str] | None = None,
+) -> tuple[ModelArguments, DataArguments, MixArguments, CeptTrainingArguments]:
+    """Read a recipe and flags as `cept train` does, with its defaults.
+
+    Args:
+        argv: `[RECIPE.yaml] [--flag value ...]`; by default the program's own.
+
+    Returns:
+        The four arguments of `train`.
+
+    Example:
+        >>> options, data, mix, args = parse_arguments(["--train-file", "tickets.csv", "--output-dir", "mine"])
+    """
+    return parse_recipe([ModelArguments, DataArguments, MixArguments, CeptTrainingArguments], argv, _DEFAULTS)
 
 
-def train(options: ModelArguments, data: DataArguments, mix: MixArguments, args: Any) -> dict[str, Report]:
-    """Train, calibrate and save a model, and return its report on each source of validation data."""
+def train(
+    options: ModelArguments, data: DataArguments, mix: MixArguments, args: CeptTrainingArguments
+) -> dict[str, Report]:
+    """Train an emotion model, calibrate it and save it to `args.output_dir`, as `cept train` does.
+
+    Args:
+        options: the model to start from.
+        data: what to train and validate on.
+        mix: how an epoch is made from that data.
+        args: the settings of the optimiser, the loss, saving, resuming and pushing.
+
+    Returns:
+        A report for each source of validation data, by its name, as `cept evaluate --json` prints it.
+
+    Example:
+        >>> reports = train(*parse_arguments(["--train-file", "tickets.csv", "--output-dir", "mine"]))
+        >>> macro_f1 = reports["tickets.csv"]["scores"]["macro_f1"]
+    """
     check_output_dir(args)
     training, validation, labels = load_conversations(data, mix, args.seed)
     set_seed(args.seed)
     model, processor = load_model(options, labels)
-    held_out = [conversation for own in validation.values() for conversation in own]
+    held_out = [conversation for source in validation.values() for conversation in source]
     if mix.further_sets:
         model.set_further_labels(further_labels_in(training + held_out), processor)
     settle_defaults(args, model, training, data)
+    options = with_defaults(options, model)
     with training_run(args, model, training_data=training, validation_data=held_out, model_options=options, mix=mix):
         training = with_teacher_labels(training, mix, args)
         trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)
         trainer.train(resume_from_checkpoint=last_checkpoint(args))
         reports = calibrate(trainer, validation, mix.fit_neutral_bias)
-        trainer.finish(validation_scores(reports))
+        by_corpus = [(data.public_name(source), report["scores"]) for source, report in reports.items()]
+        trainer.finish(validation_scores(reports), by_corpus)
     return reports
 
 
-def settle_defaults(args: Any, model: Any, training: Sequence[Conversation], data: DataArguments) -> None:
+def settle_defaults(
+    args: CeptTrainingArguments,
+    model: CeptForConversationEmotion,
+    training: Sequence[Conversation],
+    data: DataArguments,
+) -> None:
     """Fill in the training arguments whose defaults depend on the model or the data."""
     turns = sum(len(conversation["turns"]) for conversation in training)
     args.learning_rate = args.learning_rate or _learning_rate(model, turns)
@@ -67,7 +102,7 @@ def settle_defaults(args: Any, model: Any, training: Sequence[Conversation], dat
         args.metric_for_best_model = usual_metric(data.corpus) if data.corpus else "macro_f1"
 
 
-def _learning_rate(model: Any, turns: int) -> float:
+def _learning_rate(model: CeptForConversationEmotion, turns: int) -> float:
     if not model.config.lora:
         return 2e-5
     new_adapter = not any(weight.any() for name, weight in model.named_parameters() if ".lora_B." in name)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
+from ..adapters.base_models import Settings
+from ..adapters.model import AdapterModel
 from ..checkpoints import SHIPPED, is_checkpoint
+from ..configuration_cept import CeptConfig
 from ..core.conversation import InputError
 from ..core.labels import known_label
 from ..core.valence import DECLARABLE, checkpoint_valences
@@ -13,22 +15,36 @@ from ..modeling_cept import CeptForConversationEmotion
 from ..processing_cept import CeptProcessor
 from ..readers import name_value_pairs
 
+LORA_RANK = 8
+_DROPOUT = "attention_probs_dropout_prob"
 _PROMPT_SETTINGS = ("layout", "template", "past_turns", "future_turns", "speakers_as_letters", "max_length", "verbatim")
 
 
 @dataclass
 class ModelArguments:
+    """The model that an emotion model's training starts from. A CEPT model keeps whatever is not given.
+
+    Each field is a setting of a recipe, and `cept train --help` describes it.
+
+    Example:
+        >>> ModelArguments(model="FacebookAI/roberta-base", lora_rank=16, label_words=["smug=proud,superior"])
+    """
+
     model: str = field(
         default="base", metadata={"help": "A shipped checkpoint's name, a CEPT model, or any masked LM."}
     )
     model_revision: str | None = None
-    lora_rank: int = field(default=8, metadata={"help": "0 trains all weights. A CEPT model keeps its own rank."})
+    lora_rank: int | None = field(
+        default=None, metadata={"help": "0 trains all weights (default: a CEPT model's own, else 8)."}
+    )
     label_words: list[str] | None = field(default=None, metadata={"help": "LABEL=word,word for any label."})
     label_mapping: bool = field(default=True, metadata={"help": "If false, a label's one word is its name."})
     unpleasant_labels: list[str] | None = field(default=None, metadata={"help": "Labels that count as upset."})
     pleasant_labels: list[str] | None = field(default=None, metadata={"help": "Labels that count as pleased."})
     neutral_labels: list[str] | None = field(default=None, metadata={"help": "Labels that count as neither."})
-    word_pieces: str = field(default="mean", metadata={"choices": ["mean", "first"]})
+    word_pieces: str | None = field(
+        default=None, metadata={"help": "What stands for a label word of several tokens.", "choices": ["mean", "first"]}
+    )
     attention_dropout: float | None = field(
         default=None, metadata={"help": "Replaces a BERT-like base model's own; 0 is faster on a CPU."}
     )
@@ -48,7 +64,11 @@ class ModelArguments:
 
 def load_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
     """The model and processor to train, set up for `labels`."""
-    model, processor = _starting_model(options, labels)
+    name = SHIPPED.resolve_one(options.model)
+    start = _from_checkpoint if is_checkpoint(name, "cept", options.model_revision) else _from_masked_lm
+    model, processor = start(name, options, labels)
+    if options.past_turns is not None and processor.layout == "one_pass":
+        raise InputError("--past-turns needs --layout per_turn. In one_pass a turn sees all earlier turns that fit.")
     for setting in (f"{valence}_labels" for valence in DECLARABLE):
         if named := getattr(options, setting):
             setattr(model.config, setting, [known_label(label, labels) for label in named])
@@ -56,6 +76,24 @@ def load_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForC
     if options.frozen_layers:
         _freeze_bottom(model, options.frozen_layers)
     return model, processor
+
+
+def with_defaults(options: ModelArguments, model: CeptForConversationEmotion) -> ModelArguments:
+    """The same options whether a default was written out or left out, to compare a resumed run's by."""
+    rank = LORA_RANK if options.lora_rank is None else options.lora_rank
+    return replace(options, lora_rank=rank, word_pieces=model.config.word_pieces)
+
+
+def apply_lora_rank(model: AdapterModel, rank: int | None, name: str) -> None:
+    """A checkpoint of ours keeps its adapter, or at rank 0 merges it. It cannot take another."""
+    stored_rank = getattr(model.backbone.peft_config["default"], "r", None) if model.config.lora else 0
+    if rank == 0:
+        model.merge_lora()
+    elif rank not in (None, stored_rank):
+        raise InputError(
+            f"{name} was trained with --lora-rank {stored_rank}, and cannot change to {rank}. Leave the setting out, "
+            f"or start from its base model: --model {model.config.base_model_name}"
+        )
 
 
 def _freeze_bottom(model: CeptForConversationEmotion, layers: int) -> None:
@@ -67,35 +105,55 @@ def _freeze_bottom(model: CeptForConversationEmotion, layers: int) -> None:
             weight.requires_grad_(False)
 
 
-def _starting_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
-    name, revision = SHIPPED.resolve_one(options.model), options.model_revision
-    prompt = {key: getattr(options, key) for key in _PROMPT_SETTINGS if getattr(options, key) is not None}
-    words = _label_words(options, labels)
-    if not is_checkpoint(name, "cept", revision):
-        processor = CeptProcessor.from_backbone(name, revision, **prompt)
-        dropout = (
-            {} if options.attention_dropout is None else {"attention_probs_dropout_prob": options.attention_dropout}
-        )
-        model = CeptForConversationEmotion.from_backbone(
-            name, processor, labels, words, options.lora_rank, options.word_pieces, revision, **dropout
-        )
-        return model, processor
-    if prompt.keys() & {"layout", "template"}:
+def _from_masked_lm(
+    name: str, options: ModelArguments, labels: Sequence[str]
+) -> tuple[CeptForConversationEmotion, CeptProcessor]:
+    processor = CeptProcessor.from_backbone(name, options.model_revision, **_prompt_settings(options))
+    rank = LORA_RANK if options.lora_rank is None else options.lora_rank
+    words, pieces = _label_words(options, labels), options.word_pieces or "mean"
+    model = CeptForConversationEmotion.from_backbone(
+        name, processor, labels, words, rank, pieces, options.model_revision, **_base_settings(options)
+    )
+    return model, processor
+
+
+def _from_checkpoint(
+    name: str, options: ModelArguments, labels: Sequence[str]
+) -> tuple[CeptForConversationEmotion, CeptProcessor]:
+    if options.layout or options.template:
         raise InputError(
             f"{options.model} has learned its layout and template. To choose others, start from a masked LM: "
             "--model FacebookAI/roberta-base"
         )
-    processor = CeptProcessor.from_pretrained(name, revision=revision or "main", **prompt)
-    model = CeptForConversationEmotion.from_pretrained(name, revision=revision)
-    model.set_labels(labels, processor, words)
-    return (model if options.lora_rank else model.merge_lora()), processor
+    revision = options.model_revision or "main"
+    config = CeptConfig.from_pretrained(name, revision=revision)
+    config.word_pieces = options.word_pieces or config.word_pieces
+    base_config = config.base_config or {}
+    if options.attention_dropout is not None and _DROPOUT not in base_config:
+        raise InputError(
+            f"--attention-dropout needs a BERT-like base model, and {options.model} has none. Leave it out."
+        )
+    config.base_config = base_config | _base_settings(options)
+    processor = CeptProcessor.from_pretrained(name, revision=revision, **_prompt_settings(options))
+    model = CeptForConversationEmotion.from_pretrained(name, config=config, revision=revision)
+    model.set_labels(labels, processor, _label_words(options, labels))
+    apply_lora_rank(model, options.lora_rank, options.model)
+    return model, processor
 
 
-def _label_words(options: ModelArguments, labels: Sequence[str]) -> Mapping[str, Any]:
+def _prompt_settings(options: ModelArguments) -> Settings:
+    return {key: getattr(options, key) for key in _PROMPT_SETTINGS if getattr(options, key) is not None}
+
+
+def _base_settings(options: ModelArguments) -> Settings:
+    return {} if options.attention_dropout is None else {_DROPOUT: options.attention_dropout}
+
+
+def _label_words(options: ModelArguments, labels: Sequence[str]) -> Mapping[str, Sequence[str]]:
     if not options.label_mapping:
         return {label: [label] for label in labels}
-    given = name_value_pairs(options.label_words, "--label-words LABEL=word,word")
+    pairs = name_value_pairs(options.label_words, "--label-words LABEL=word,word")
     return {
         label: [word.strip() for word in words.split(",")] if isinstance(words, str) else words
-        for label, words in given.items()
+        for label, words in pairs.items()
     }

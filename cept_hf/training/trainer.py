@@ -1,32 +1,42 @@
 """The Trainer that adds CEPT's contrastive loss."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
-from torch.utils.data import IterableDataset
-from transformers import EvalPrediction, TrainerCallback, TrainerState
+from torch.utils.data import DataLoader, IterableDataset
+from transformers import EvalPrediction, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from ..core.conversation import turns_of
 from ..core.labels import EMOTION, IGNORED
 from ..evaluation.metrics import Array, headline_scores
-from ..modeling_cept import further_loss, generation_loss
+from ..modeling_cept import CeptForConversationEmotion, CeptOutput, further_loss, generation_loss
+from ..processing_cept import CeptProcessor
 from ..prompts.live_mask import check_live_family
-from .adapter_trainer import AdapterTrainer, AdapterTrainingArguments, MappedStream
+from .adapter_trainer import AdapterTrainer, Batch, Row
+from .arguments import AdapterTrainingArguments
 from .calibration import fit_class_shift, labelled_rows
 from .collator import CeptCollator, encode_conversations
 from .data import spread_sample
 from .losses import contrastive_loss
+from .streams import MappedStream
 
 _ROWS_FOR_BIAS = 200
 
 
 @dataclass
 class CeptTrainingArguments(AdapterTrainingArguments):
-    """`TrainingArguments`, with the settings of CEPT's loss."""
+    """`TrainingArguments`, with the settings of CEPT's loss.
+
+    Each field is a setting of a recipe, and `cept train --help` describes it. The defaults are Transformers', where
+    `parse_arguments` gives those of `cept train`.
+
+    Example:
+        >>> CeptTrainingArguments("runs/mine", learning_rate=5e-4, batch_tokens=640, live_share=0.25)
+    """
 
     contrastive_weight: float = field(default=0.1, metadata={"help": "The paper's α: the contrastive loss's share."})
     contrastive_temperature: float = field(default=0.5, metadata={"help": "The paper's τ."})
@@ -54,29 +64,45 @@ class _AtFirstStep(TrainerCallback):
     def __init__(self, act: Callable[[], None]) -> None:
         self.act = act
 
-    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         if state.global_step == 0:
             self.act()
 
 
-def _repeatable(data: Any) -> Any:
+def _repeatable(data: object) -> Any:
     """A generator, such as `read_conversations` gives, would be spent after one epoch."""
     return list(data) if isinstance(data, Iterator) else data
 
 
 class CeptTrainer(AdapterTrainer):
-    """Trains on (1 - α)·generation loss + α·contrastive loss. Data sets hold conversations, or encoded prompts."""
+    """Trains on (1 - α)·generation loss + α·contrastive loss.
 
+    Args:
+        model: the model to train, unless `model_init` is given.
+        args: its `contrastive_weight` is α.
+        processing_class: the model's processor.
+        train_dataset, eval_dataset: conversations whose turns have an `emotion`, or rows of `encode_conversations`.
+        kwargs: the other arguments of `Trainer`.
+
+    Example:
+        >>> trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=conversations)
+        >>> trainer.train()
+        >>> trainer.save_model()
+    """
+
+    model: CeptForConversationEmotion
     args: CeptTrainingArguments
 
     def __init__(
         self,
-        model: Any = None,
+        model: CeptForConversationEmotion | None = None,
         args: CeptTrainingArguments | None = None,
         *,
-        processing_class: Any,
-        train_dataset: Any = None,
-        eval_dataset: Any = None,
+        processing_class: CeptProcessor,
+        train_dataset: Iterable[object] | None = None,
+        eval_dataset: Iterable[object] | None = None,
         **kwargs: Any,
     ) -> None:
         self.processor = processing_class
@@ -105,58 +131,57 @@ class CeptTrainer(AdapterTrainer):
     def _fit_class_bias(self) -> None:
         if not self.args.fit_class_bias:
             return
-        model: Any = self.model
-        rows: Any = self.train_dataset
+        rows = self._training_rows
         rows = list(itertools.islice(rows, _ROWS_FOR_BIAS) if isinstance(rows, IterableDataset) else rows)
         for name, (log_probabilities, references) in self.labelled_scores(spread_sample(rows, _ROWS_FOR_BIAS)).items():
-            model.shift_bias(name, fit_class_shift(log_probabilities, references))
+            self.model.shift_bias(name, fit_class_shift(log_probabilities, references))
 
-    def labelled_scores(self, data: Any) -> dict[str, tuple[Array, Array]]:
+    def labelled_scores(self, data: Iterable[object]) -> dict[str, tuple[Array, Array]]:
         """For `emotion` and each further set that `data` has labels of: its turns' log-probabilities and label ids."""
-        model: Any = self.model
         rows = self._encoded(data)
-        prediction: Any = self.predict(rows, ignore_keys=[])
+        prediction = self.predict(rows, ignore_keys=[])
         scores = {EMOTION: labelled_rows(prediction)}
         if "further_targets" in rows[0]:
-            further_logits = prediction.predictions[1]
+            further_logits = cast(tuple[Array, Array], prediction.predictions)[1]
             targets = np.concatenate([row["further_targets"] for row in rows])
             at_masks = np.concatenate([padded[: len(row["labels"])] for padded, row in zip(further_logits, rows)])
-            for name, columns in model.config.further_columns.items():
+            for name, columns in self.model.config.further_columns.items():
                 known = targets[:, columns].any(1)
                 scores[name] = (at_masks[known, columns], targets[known, columns].argmax(1))
         return {name: pair for name, pair in scores.items() if len(pair[1])}
 
-    def _encoded(self, data: Any) -> Any:
-        data = _repeatable(data)
-        if isinstance(data, dict):
-            return {name: self._encoded(split) for name, split in data.items()}
-        if isinstance(data, IterableDataset):
-            return MappedStream(data, self._encoded_part)
-        if data is None or isinstance(data, str) or (len(data) and "input_ids" in data[0]):
-            return data
-        return encode_conversations(data, self.processor, self.labels, self.further_labels)
+    def _encoded(self, data: object) -> Any:
+        """Any kind of data set that `Trainer` takes, with rows in place of conversations."""
+        items = _repeatable(data)
+        if isinstance(items, dict):
+            return {name: self._encoded(split) for name, split in items.items()}
+        if isinstance(items, IterableDataset):
+            return MappedStream(items, self._encoded_part)
+        if items is None or isinstance(items, str) or (len(items) and "input_ids" in items[0]):
+            return items
+        return encode_conversations(items, self.processor, self.labels, self.further_labels)
 
-    def _encoded_part(self, part: list[Any]) -> Any:
-        has_labels = "input_ids" in part[0] or any(turn.get("emotion") for own in part for turn in turns_of(own))
+    def _encoded_part(self, part: list[Row]) -> Iterable[Row]:
+        has_labels = "input_ids" in part[0] or any(turn.get("emotion") for item in part for turn in turns_of(item))
         return self._encoded(part) if has_labels else []
 
     def _scores(self, prediction: EvalPrediction) -> dict[str, float]:
         log_probabilities, labels = labelled_rows(prediction)
         return headline_scores(log_probabilities.argmax(-1), labels, self.labels)
 
-    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
+    def get_eval_dataloader(self, eval_dataset: object = None) -> DataLoader[Batch]:
         return super().get_eval_dataloader(self._encoded(eval_dataset))
 
-    def get_test_dataloader(self, test_dataset: Any) -> Any:
+    def get_test_dataloader(self, test_dataset: object) -> DataLoader[Batch]:
         return super().get_test_dataloader(self._encoded(test_dataset))
 
     def compute_loss(
-        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
+        self, model: torch.nn.Module, inputs: Batch, return_outputs: bool = False, num_items_in_batch: object = None
+    ) -> torch.Tensor | tuple[torch.Tensor, CeptOutput]:
         # Drawn here and not in the collator, which runs a batch ahead of the random state that a checkpoint saves.
         mixes_modes = self.args.live_share > 0 and self.processor.future_turns != 0
         if mixes_modes and not (model.training and torch.rand(()).item() < self.args.live_share):
-            inputs = {**inputs, "turn_ids": None}
+            inputs = {key: value for key, value in inputs.items() if key != "turn_ids"}
         outputs = model(**{key: value for key, value in inputs.items() if key != "targets"})
         log_probabilities, labels = outputs.logits.flatten(0, 1), inputs["labels"].flatten()
         targets = inputs["targets"].flatten(0, 1) if "targets" in inputs else None
@@ -185,8 +210,8 @@ class CeptTrainer(AdapterTrainer):
         all_labels, all_scores = self._gathered(labels, IGNORED), self._gathered(scores.detach())
         start = accelerator.process_index * len(all_labels) // accelerator.num_processes
         # Only our own rows carry a gradient, and DDP will average where we need the sum: scale it, but not the value.
-        own = scores.detach() + (scores - scores.detach()) * accelerator.num_processes
-        return torch.cat([all_scores[:start], own, all_scores[start + len(own) :]]), all_labels
+        local = scores.detach() + (scores - scores.detach()) * accelerator.num_processes
+        return torch.cat([all_scores[:start], local, all_scores[start + len(local) :]]), all_labels
 
     def _gathered(self, rows: torch.Tensor, padding: int = 0) -> torch.Tensor:
         return self.accelerator.gather(self.accelerator.pad_across_processes(rows, pad_index=padding))

@@ -3,7 +3,6 @@
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -22,17 +21,17 @@ def calibrate(
     trainer: CeptTrainer, validation: Mapping[str, Sequence[Conversation]], fit_neutral_bias: bool = False
 ) -> dict[str, Report]:
     """Fit the model's temperature, and its bias for neutral if asked. Return its report on each source."""
-    model: Any = trainer.model
+    model = trainer.model
     model.config.calibration_temperature = 1.0
     evaluations = {name: _predict(trainer, conversations) for name, conversations in validation.items()}
     metrics = {name: _metric(name, trainer, len(validation)) for name in validation}
     shift = best_neutral_shift(evaluations, metrics) if fit_neutral_bias else np.zeros(len(model.config.labels))
     model.class_bias.data += model.class_bias.new_tensor(shift)
     temperature = model.config.calibration_temperature = fit_temperature(
-        np.concatenate([np.log(own.probabilities) + shift for own in evaluations.values()]),
-        np.concatenate([own.references for own in evaluations.values()]),
+        np.concatenate([np.log(evaluation.probabilities) + shift for evaluation in evaluations.values()]),
+        np.concatenate([evaluation.references for evaluation in evaluations.values()]),
     )
-    return {name: _adjusted(own, shift, temperature).report(metrics[name]) for name, own in evaluations.items()}
+    return {name: _adjusted(evaluations[name], shift, temperature).report(metrics[name]) for name in evaluations}
 
 
 def best_neutral_shift(evaluations: Mapping[str, Evaluation], metrics: Mapping[str, str]) -> Array:
@@ -41,12 +40,12 @@ def best_neutral_shift(evaluations: Mapping[str, Evaluation], metrics: Mapping[s
     is_neutral = np.array([label_key(label) == "neutral" for label in labels])
 
     def mean_score(shift: Array) -> float:
-        return statistics.mean(_adjusted(own, shift).scores()[metrics[name]] for name, own in evaluations.items())
+        return statistics.mean(_adjusted(evaluations[name], shift).scores()[metrics[name]] for name in evaluations)
 
     return max((size * is_neutral for size in sorted(_NEUTRAL_SHIFTS, key=abs)), key=mean_score)
 
 
-def validation_scores(reports: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
+def validation_scores(reports: Mapping[str, Report]) -> dict[str, float]:
     """All scores of a single source; of several, the usual score of each, and their mean."""
     if len(reports) == 1:
         return next(iter(reports.values()))["scores"]
@@ -54,8 +53,8 @@ def validation_scores(reports: Mapping[str, Mapping[str, Any]]) -> dict[str, flo
     return {**scores, "mean": statistics.mean(scores.values())}
 
 
-def _predict(trainer: CeptTrainer, conversations: Any) -> Evaluation:
-    log_probabilities, references = labelled_rows(trainer.predict(conversations))
+def _predict(trainer: CeptTrainer, conversations: Sequence[Conversation]) -> Evaluation:
+    log_probabilities, references = labelled_rows(trainer.predict(conversations))  # type: ignore[arg-type]
     ids, dialogues = known_label_ids(conversations, trainer.labels)
     return Evaluation(trainer.labels, softmax(log_probabilities.astype(float)), references, dialogues[ids != IGNORED])
 

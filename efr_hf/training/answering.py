@@ -24,5 +24,5 @@ class Answerer:
         self.memory: Memory = {}
 
     def __call__(self, job: Callable[[Dialogue], Job[Result]]) -> list[Result]:
-        own = list(zip(self.numbers, run_jobs(self.model, self.questions, job, self.memory)))
-        return [result for _, result in sorted(gather_object(own), key=lambda pair: pair[0])]
+        results = list(zip(self.numbers, run_jobs(self.model, self.questions, job, self.memory)))
+        return [result for _, result in sorted(gather_object(results), key=lambda pair: pair[0])]

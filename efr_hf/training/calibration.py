@@ -16,8 +16,7 @@ from ..reasoning.prompts import Prompter
 from ..reasoning.sampling import Job, greedy
 from .answering import Answerer
 
-# For the flip itself, the turn before it, and earlier turns. One bias for all does much worse: a doubtful yes for the
-# flip itself then talks the model out of the turn before.
+# For the flip itself, the turn before it, and earlier turns. One bias for all three scores much worse.
 _YES_BIASES = [list(three) for three in itertools.product((-0.5, 0.0, 0.5), (0.0, 0.5, 1.0, 1.5, 2.0), (0.0, 0.5))]
 _RIGHT_BIASES = (0.0, 0.5, 1.0, 2.0)
 
@@ -32,10 +31,11 @@ def calibrate(model: EfrForTriggers, prompter: Prompter, instances: Sequence[Ins
         """They mostly take the same branches, so all cost little more than one."""
 
         def under_each(question: Dialogue) -> Job[list[set[int]]]:
-            found = []
+            answers = []
             for option in options:
-                found.append({turn["index"] for turn in (yield from greedy(question, variant, option))["triggers"]})
-            return found
+                result = yield from greedy(question, variant, option)
+                answers.append({turn["index"] for turn in result["triggers"]})
+            return answers
 
         scores = [trigger_f1(instances, predictions) for predictions in zip(*answerer(under_each))]
         return options[scores.index(max(scores))], max(scores)
@@ -45,7 +45,8 @@ def calibrate(model: EfrForTriggers, prompter: Prompter, instances: Sequence[Ins
         fitted, _ = best([replace(fitted, yes_biases=biases) for biases in _YES_BIASES], variant=1)
     else:
         correct = [instance.answer(asked.question) for instance, asked in zip(instances, questions)]
-        temperature, none_odds = fit_scores(answerer(_first_odds), correct, [x.is_neutral for x in instances])
+        neutral = [instance.is_neutral for instance in instances]
+        temperature, none_odds = fit_scores(answerer(_first_odds), correct, neutral)
         fitted = replace(fitted, score_temperature=temperature, none_odds=none_odds)
     biases = _RIGHT_BIASES if config.stages == 3 else (0.0,)
     fitted, f1 = best([replace(fitted, right_bias=bias) for bias in biases], config.stages)

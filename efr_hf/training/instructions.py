@@ -35,19 +35,19 @@ def chain_of_thought(question: Dialogue, correct: Answer) -> Dialogue:
     return dialogue
 
 
-def feedback(question: Dialogue, correct: Answer, given: FirstAnswer, chance: random.Random) -> Dialogue:
-    dialogue = _answered(question, correct, given)
+def feedback(question: Dialogue, correct: Answer, first: FirstAnswer, chance: random.Random) -> Dialogue:
+    dialogue = _answered(question, correct, first)
     if numbers := dialogue.in_doubt():
         missed = _triggers_outside(numbers, correct)
         specific = chance.random() < SPECIFIC_FEEDBACK_SHARE or missed
-        dialogue.reply(retry_request(specific_feedback(given.answer, correct) if specific else GENERAL_FEEDBACK))
+        dialogue.reply(retry_request(specific_feedback(first.answer, correct) if specific else GENERAL_FEEDBACK))
         dialogue.write_round(correct, numbers + missed, taught=correct)
     return dialogue
 
 
-def self_evaluation(question: Dialogue, correct: Answer, given: FirstAnswer, chance: random.Random) -> Dialogue:
-    dialogue = _answered(question, correct, given)
-    numbers, answer = dialogue.in_doubt(), given.answer
+def self_evaluation(question: Dialogue, correct: Answer, first: FirstAnswer, chance: random.Random) -> Dialogue:
+    dialogue = _answered(question, correct, first)
+    numbers, answer = dialogue.in_doubt(), first.answer
     dialogue.reply(CHECK_REQUEST)
     for rounds in range(1, MAX_ROUNDS + 1) if numbers else ():
         dialogue.write_verdict(right=answer == correct)
@@ -63,11 +63,11 @@ def self_evaluation(question: Dialogue, correct: Answer, given: FirstAnswer, cha
     return dialogue
 
 
-def _answered(question: Dialogue, correct: Answer, given: FirstAnswer) -> Dialogue:
+def _answered(question: Dialogue, correct: Answer, first: FirstAnswer) -> Dialogue:
     """Where no decision sees the model's own earlier ones, the same tokens teach the first round too."""
     dialogue = question.branch()
-    dialogue.write_round(given.answer, dialogue.all_numbers(), None if dialogue.writes_decisions else correct)
-    dialogue.probabilities = given.probabilities
+    dialogue.write_round(first.answer, dialogue.all_numbers(), None if dialogue.writes_decisions else correct)
+    dialogue.probabilities = first.probabilities
     return dialogue
 
 
@@ -76,9 +76,13 @@ def _triggers_outside(numbers: Sequence[int], correct: Answer) -> list[int]:
 
 
 def instruction_set(
-    stage: int, questions: Sequence[Dialogue], correct: Sequence[Answer], given: Sequence[FirstAnswer], seed: int
+    stage: int,
+    questions: Sequence[Dialogue],
+    correct: Sequence[Answer],
+    first_answers: Sequence[FirstAnswer],
+    seed: int,
 ) -> list[Instruction]:
-    """Training rows for one stage. `given`, the model's answers whether right or wrong, is unused in stage 1."""
+    """Training rows for one stage. Stage 1 does not use the model's `first_answers`."""
     chance = random.Random(seed)
     rows = []
     for number, (question, answer) in enumerate(zip(questions, correct)):
@@ -87,7 +91,7 @@ def instruction_set(
         if variant == 1:
             dialogue = chain_of_thought(question, answer)
         else:
-            dialogue = (feedback if variant == 2 else self_evaluation)(question, answer, given[number], chance)
+            dialogue = (feedback if variant == 2 else self_evaluation)(question, answer, first_answers[number], chance)
         rows.append(_row(dialogue))
     return rows
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import torch
 from transformers import AutoTokenizer, BitsAndBytesConfig, PreTrainedTokenizerBase, TrainingArguments, set_seed
 from transformers.utils import is_bitsandbytes_available
 
+from cept_hf.adapters.base_models import Settings
 from cept_hf.checkpoints import is_checkpoint
 from cept_hf.core.conversation import InputError
-from cept_hf.training.data import DataArguments, load_training_data
+from cept_hf.training.data import DataArguments, load_sources
 from cept_hf.training.output_folder import check_output_dir
 from cept_hf.training.recipe import parse_recipe
+from cept_hf.training.starting_point import LORA_RANK, apply_lora_rank
 
 from ..checkpoints import SHIPPED
 from ..configuration_efr import LAYOUTS, PROMPT_SETTINGS
@@ -20,19 +21,29 @@ from ..corpora import load_split
 from ..corpora.instances import marked_instances
 from ..modeling_efr import EfrForTriggers
 from .stages import StageArguments, train_stages
-from .trainer import EfrTrainer, EfrTrainingArguments
+from .trainer import EfrTrainingArguments
 
 
 @dataclass
 class TriggerModelArguments:
-    """The model that training starts from. A trigger model keeps whatever is not given."""
+    """The model that training starts from. A trigger model keeps whatever is not given.
+
+    Each field is a setting of a recipe, and `efr train --help` describes it.
+
+    Example:
+        >>> TriggerModelArguments(model="Qwen/Qwen2.5-7B-Instruct", lora_rank=16, quantize_bits=4)
+    """
 
     model: str = field(
         default="base", metadata={"help": "A shipped checkpoint's name, a trigger model, or any chat model."}
     )
     model_revision: str | None = None
-    lora_rank: int = field(default=8, metadata={"help": "For a chat model; a trigger model keeps its adapter."})
-    lora_layer_share: float = field(default=1.0, metadata={"help": "The top share of the layers that get LoRA."})
+    lora_rank: int | None = field(
+        default=None, metadata={"help": "0 trains all weights (default: a trigger model's own, else 8)."}
+    )
+    lora_layer_share: float | None = field(
+        default=None, metadata={"help": "The top share of a chat model's layers that get LoRA (default: 1)."}
+    )
     quantize_bits: int | None = field(
         default=None,
         metadata={"help": "QLoRA: hold the base model in this many bits (needs bitsandbytes).", "choices": [4, 8]},
@@ -50,50 +61,79 @@ class TriggerModelArguments:
 _DEFAULTS = {"learning_rate": 3e-4, "num_train_epochs": 2, "batch_tokens": 1024, "save_steps": 50}
 
 
-def parse_arguments(argv: Sequence[str] | None = None) -> tuple[Any, ...]:
-    """Read `[RECIPE.yaml] [--flag value ...]` into the arguments of `train`."""
-    return parse_recipe((TriggerModelArguments, DataArguments, StageArguments, EfrTrainingArguments), argv, _DEFAULTS)
+def parse_arguments(
+    argv: Sequence[str] | None = None,
+) -> tuple[TriggerModelArguments, DataArguments, StageArguments, EfrTrainingArguments]:
+    """Read a recipe and flags as `efr train` does, with its defaults.
+
+    Args:
+        argv: `[RECIPE.yaml] [--flag value ...]`; by default the program's own.
+
+    Returns:
+        The four arguments of `train`.
+
+    Example:
+        >>> options, data, plan, args = parse_arguments(["--train-file", "tickets.csv", "--output-dir", "mine"])
+    """
+    return parse_recipe([TriggerModelArguments, DataArguments, StageArguments, EfrTrainingArguments], argv, _DEFAULTS)
+
+
+def train(
+    options: TriggerModelArguments, data: DataArguments, plan: StageArguments, args: EfrTrainingArguments
+) -> dict[str, float]:
+    """Train a trigger model through GAVx's stages and save it to `args.output_dir`, as `efr train` does.
+
+    Args:
+        options: the model to start from.
+        data: what to train and validate on. Conversations with no marked triggers are left out.
+        plan: which flips each stage trains on, and for how long.
+        args: the settings of the optimiser, the loss, saving, resuming and pushing.
+
+    Returns:
+        The F1 on the validation flips of each stage, and of the rule that blames the previous turn.
+
+    Example:
+        >>> scores = train(*parse_arguments(["--train-file", "tickets.csv", "--output-dir", "mine"]))
+        >>> gain = scores["stage_3_f1"] - scores["previous_turn_rule_f1"]
+    """
+    check_output_dir(args)
+    loaded = load_sources(data, args.seed, load_split, marked_by="triggers")
+    training = loaded.main + loaded.mixed_in
+    marked_instances(training + loaded.held_out)  # bad marks are reported before a model is loaded
+    set_seed(args.seed)
+    model, tokenizer = load_model(options, args)
+    args.data_names = args.data_names or data.public_names()
+    validation_name = "+".join(map(data.public_name, loaded.validation))  # they are scored as one
+    trainer = train_stages(model, tokenizer, training, loaded.held_out, args, plan, validation_name)
+    return dict(trainer.final_scores or {})
 
 
 def load_model(
-    options: TriggerModelArguments, args: EfrTrainingArguments | None = None
+    options: TriggerModelArguments, args: EfrTrainingArguments
 ) -> tuple[EfrForTriggers, PreTrainedTokenizerBase]:
     """The model to train, and its tokenizer. A quantised base takes its device and precision from `args`."""
     name, revision = SHIPPED.resolve(options.model), options.model_revision
     settings = {key: value for key in PROMPT_SETTINGS if (value := getattr(options, key)) is not None}
     settings |= base_model_options(options.quantize_bits, options.base_dtype, args)
     if is_checkpoint(name, "efr", revision):
+        if options.lora_layer_share is not None:
+            raise InputError(f"{options.model} keeps its adapter's layers. Leave out --lora-layer-share.")
         model = EfrForTriggers.from_pretrained(name, revision=revision, **settings)
+        apply_lora_rank(model, options.lora_rank, options.model)
     else:
-        model = EfrForTriggers.from_backbone(name, options.lora_rank, revision, options.lora_layer_share, **settings)
+        rank = LORA_RANK if options.lora_rank is None else options.lora_rank
+        share = 1.0 if options.lora_layer_share is None else options.lora_layer_share
+        model = EfrForTriggers.from_backbone(name, rank, revision, share, **settings)
     return model, AutoTokenizer.from_pretrained(name, revision=revision)
 
 
-def load_conversations(data: DataArguments, seed: int) -> tuple[list[Any], list[Any]]:
-    """The training and validation conversations that have marked triggers."""
-    training, validation = load_training_data(data, seed, load_split, marked_by="triggers")
-    marked_instances(training + validation)  # bad marks are reported before a model is loaded
-    return training, validation
-
-
-def train(
-    options: TriggerModelArguments, data: DataArguments, plan: StageArguments, args: EfrTrainingArguments
-) -> EfrTrainer:
-    check_output_dir(args)
-    training, validation = load_conversations(data, args.seed)
-    set_seed(args.seed)
-    args.data_names = data.public_names()
-    return train_stages(*load_model(options, args), training, validation, args, plan)
-
-
-def base_model_options(bits: int | None, dtype: str | None, args: TrainingArguments | None) -> dict[str, Any]:
+def base_model_options(bits: int | None, dtype: str | None, args: TrainingArguments) -> Settings:
     """The loading options for a base model of `bits` bits (None: not quantised) and `dtype` (None: float32)."""
-    options: dict[str, Any] = {"dtype": getattr(torch, dtype)} if dtype else {}
+    options: Settings = {"dtype": getattr(torch, dtype)} if dtype else {}
     if bits is None:
         return options
     if not is_bitsandbytes_available():
         raise InputError("a quantised base model needs bitsandbytes: pip install bitsandbytes")
-    args = args or TrainingArguments()
     quantisation = BitsAndBytesConfig(
         load_in_4bit=bits == 4,
         load_in_8bit=bits == 8,

@@ -1,23 +1,33 @@
 """The Trainer for one instruction stage."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from transformers.modeling_layers import GradientCheckpointingLayer
+from transformers.modeling_outputs import TokenClassifierOutput
+from transformers.trainer_utils import TrainOutput
 
 from cept_hf.core.labels import IGNORED
 from cept_hf.pipelines.batching import padded
-from cept_hf.training.adapter_trainer import AdapterTrainer, AdapterTrainingArguments
+from cept_hf.training.adapter_trainer import AdapterTrainer, Batch, Row
+from cept_hf.training.arguments import AdapterTrainingArguments
 
-from ..modeling_efr import count_groups
+from ..modeling_efr import EfrForTriggers, count_groups
 
 
 @dataclass
 class EfrTrainingArguments(AdapterTrainingArguments):
-    """`TrainingArguments` for the stages of a trigger model."""
+    """`TrainingArguments` for the stages of a trigger model.
+
+    Each field is a setting of a recipe, and `efr train --help` describes it. The defaults are Transformers', where
+    `parse_arguments` gives those of `efr train`.
+
+    Example:
+        >>> EfrTrainingArguments("runs/mine", learning_rate=3e-4, num_train_epochs=2, batch_tokens=1024)
+    """
 
     prompt_loss_weight: float = field(
         default=0.0, metadata={"help": "The weight of the next-token loss on everything but the choices."}
@@ -25,7 +35,7 @@ class EfrTrainingArguments(AdapterTrainingArguments):
     compile_layers: bool = field(default=False, metadata={"help": "Compile the layers. Needs a C++ compiler."})
 
 
-def collate_instructions(rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+def collate_instructions(rows: Sequence[Row]) -> Batch:
     keys = ("input_ids", "choice_positions", "choice_kinds", "choice_groups")
     batch = {key: padded([row[key] for row in rows], 0) for key in keys}
     batch["attention_mask"] = padded([[1] * len(row["input_ids"]) for row in rows], 0)
@@ -35,7 +45,7 @@ def collate_instructions(rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.T
 
 @contextlib.contextmanager
 def _compiled_layers(model: torch.nn.Module, active: bool) -> Iterator[None]:
-    layers: list[Any] = [x for x in model.modules() if active and isinstance(x, GradientCheckpointingLayer)]
+    layers = [module for module in model.modules() if active and isinstance(module, GradientCheckpointingLayer)]
     for layer in layers:
         layer.forward = torch.compile(layer.forward, dynamic=True)
     try:
@@ -46,22 +56,33 @@ def _compiled_layers(model: torch.nn.Module, active: bool) -> Iterator[None]:
 
 
 class EfrTrainer(AdapterTrainer):
-    """Trains an `EfrForTriggers` on the rows of `instruction_set`."""
+    """Trains an `EfrForTriggers` on the rows of `instruction_set`. `train_stages` runs one for each stage.
+
+    Args:
+        model: the model to train.
+        args: the settings of the optimiser, the loss and saving.
+        kwargs: the other arguments of `Trainer`.
+
+    Example:
+        >>> trainer = train_stages(model, tokenizer, training, validation, args)
+        >>> trainer.push_to_hub(private=True)
+    """
 
     args: EfrTrainingArguments
 
-    def __init__(self, model: Any = None, args: EfrTrainingArguments | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, model: EfrForTriggers | None = None, args: EfrTrainingArguments | None = None, **kwargs: Any
+    ) -> None:
         kwargs.setdefault("data_collator", collate_instructions)
         super().__init__(model, args or EfrTrainingArguments(), **kwargs)
 
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        model: Any = self.model
-        with _compiled_layers(model, self.args.compile_layers):
+    def train(self, *args: object, **kwargs: object) -> TrainOutput:
+        with _compiled_layers(self.model, self.args.compile_layers):
             return super().train(*args, **kwargs)
 
     def compute_loss(
-        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
+        self, model: torch.nn.Module, inputs: Batch, return_outputs: bool = False, num_items_in_batch: object = None
+    ) -> torch.Tensor | tuple[torch.Tensor, TokenClassifierOutput]:
         outputs = model(**inputs, prompt_loss_weight=self.args.prompt_loss_weight)
         loss = outputs.loss
         if model.training and self.accelerator.num_processes > 1:

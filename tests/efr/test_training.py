@@ -6,6 +6,7 @@ import pytest
 import tiny
 import torch
 from helpers import needs_corpora, stored_weights, write_lines
+from huggingface_hub import ModelCard
 from prompting import prompter_for, said
 
 import efr_hf
@@ -19,6 +20,7 @@ from efr_hf.training import instructions, stages
 from efr_hf.training.answering import Answerer
 from efr_hf.training.calibration import fit_scores
 from efr_hf.training.instructions import FirstAnswer
+from efr_hf.training.run import load_model
 from efr_hf.training.trainer import collate_instructions
 
 PLACE = Place([{**turn, "emotion": label} for turn, label in zip(tiny.CALL, ["neutral", "joy", "anger"])], 2, 0)
@@ -166,14 +168,44 @@ def test_a_run_resumes_for_more_stages_but_not_with_other_data_or_another_prompt
     assert train("--stages", 1).status == 0
     finished = stored_weights(tmp_path / "run")
     assert "the training data" in train("--sample", 5).err and "the prompt settings" in train("--window-turns", 3).err
+    assert "the starting model" in train("--base-dtype", "bfloat16").err
+    assert "--output-dir, with --resume" in train("--resume-from-checkpoint", "run/checkpoint-stage-1").err
     torch.testing.assert_close(stored_weights(tmp_path / "run"), finished)
     assert train("--stages", 2).status == 0 and efr_hf.EfrConfig.from_pretrained("run").stages == 2
     assert not list(tmp_path.rglob("instructions*"))
 
 
+def test_a_resumed_run_is_on_its_device_before_it_answers(command, tmp_path, backbone, monkeypatch):
+    flags = ["--max-steps", 1, "--resume", "--sample", 3, "--stages"]
+    train_on_file(command, tmp_path, backbone, "run", *flags, 1)
+    events = []
+    monkeypatch.setattr(efr_hf.EfrTrainer, "_move_model_to_device", lambda *_: events.append("moved"))
+    monkeypatch.setattr(stages, "Answerer", lambda *arguments: events.append("answered") or Answerer(*arguments))
+    train_on_file(command, tmp_path, backbone, "run", *flags, 2)
+    assert events[:2] == ["moved", "answered"]
+
+
+def test_the_card_files_its_scores_under_the_validation_data(command, tmp_path, backbone):
+    flags = ["--max-steps", 1, "--stages", 1, "--sample", 6, "--data-names", "support-calls"]
+    train_on_file(command, tmp_path, backbone, "run", *flags, "--validation-corpora", "written")
+    card = ModelCard.load("run/README.md").data
+    assert card.datasets == ["support-calls"] and {result.dataset_type for result in card.eval_results} == {"written"}
+
+
+def start_from(model, *flags):
+    options, _, _, args = efr_hf.parse_arguments(["--model", model, "--output-dir", "out", *flags])
+    return load_model(options, args)[0]
+
+
+def test_a_trigger_model_is_merged_at_rank_0_and_refuses_another_adapter(efr_folder):
+    assert all(weight.requires_grad for weight in start_from(efr_folder, "--lora-rank", "0").parameters())
+    for flag, value in [("--lora-rank", "8"), ("--lora-layer-share", "0.5")]:
+        with pytest.raises(InputError, match=flag):
+            start_from(efr_folder, flag, value)
+
+
 def test_the_base_model_can_be_held_in_half_precision_under_a_float32_adapter(backbone):
-    options = efr_hf.parse_arguments(["--model", backbone("llama"), "--base-dtype", "bfloat16", "--output-dir", "x"])
-    model, _ = efr_hf.load_model(options[0], options[3])
+    model = start_from(backbone("llama"), "--base-dtype", "bfloat16")
     assert {(x.requires_grad, x.dtype) for x in model.parameters()} == {(True, torch.float32), (False, torch.bfloat16)}
 
 

@@ -1,3 +1,4 @@
+import copy
 import pickle
 from types import SimpleNamespace
 
@@ -6,9 +7,11 @@ import tiny
 import torch
 from datasets import Dataset
 from helpers import stored_weights, write_lines
+from peft import LoraConfig
 from transformers import AutoModel, Trainer, TrainingArguments
 
-from cept_hf import CeptCollator, CeptTrainer, CeptTrainingArguments, encode_conversations
+from cept_hf import CeptCollator, CeptForConversationEmotion, CeptTrainer, CeptTrainingArguments, encode_conversations
+from cept_hf.adapters.int8 import Int8Linear, has_int8
 from cept_hf.training.recipe import parse_recipe
 from efr_hf import EfrForTriggers, EfrTrainer, EfrTrainingArguments
 from efr_hf.training.run import base_model_options
@@ -65,6 +68,53 @@ def test_fp16_replaces_the_default_of_bf16(monkeypatch, tmp_path, flags, expecte
     monkeypatch.setattr("cept_hf.training.recipe.has_native_bf16", lambda device: True)
     [args] = parse_recipe([CeptTrainingArguments], ["--output-dir", str(tmp_path), *flags], {})
     assert (args.bf16, args.fp16) == expected
+
+
+def test_with_two_gpus_and_no_launcher_bf16_trains_on_one(backbone, tmp_path):
+    model, processor = tiny.emotion_model(backbone("roberta"))
+    args = CeptTrainingArguments(tmp_path, bf16=True, **STEPS)
+    args._n_gpu = 2  # as Transformers sets it there
+    trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=DATA)
+    assert trainer.train().global_step == 2 and trainer.model_wrapped is model
+
+
+def test_the_stock_trainer_does_not_copy_a_quantised_model_to_a_second_gpu(quantisable_backbone, tmp_path):
+    options = base_model_options(4, None, EfrTrainingArguments(tmp_path))
+    model = EfrForTriggers.from_backbone(quantisable_backbone, 2, **options)
+    args = TrainingArguments(tmp_path, use_cpu=True)
+    args._n_gpu = 2
+    assert Trainer(model, args)._wrap_model(model) is model
+
+
+def test_a_randomised_initialisation_reloads_to_the_same_scores(backbone, tmp_path):
+    processor = tiny.emotion_model(backbone("roberta"))[1]
+    adapter = LoraConfig(r=2, target_modules=["query", "value"], init_lora_weights="pissa_niter_4")
+    model = CeptForConversationEmotion.from_backbone(backbone("roberta"), processor, peft_config=adapter).eval()
+    model.save_pretrained(tmp_path)
+    inputs = processor(tiny.CALL)
+    torch.testing.assert_close(AutoModel.from_pretrained(tmp_path)(**inputs).logits, model(**inputs).logits)
+
+
+@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="needs a processor with AVX2")
+def test_int8_base_steps_as_float32_does_and_puts_the_layers_back(backbone, tmp_path):
+    def one_step(int8):
+        """Plain gradient descent at rate 1 moves each weight by its gradient."""
+        model, processor = tiny.emotion_model(backbone("roberta"))
+        modules, start = dict(model.named_modules()), copy.deepcopy(model.state_dict())
+        kinds = set()
+        model.register_forward_pre_hook(lambda *_: kinds.update(map(type, model.modules())))
+        settings = {"max_steps": 1, "optim": "sgd", "learning_rate": 1, "max_grad_norm": 0, "save_strategy": "no"}
+        args = CeptTrainingArguments(tmp_path, int8_base=int8, use_cpu=True, **settings)
+        CeptTrainer(model, args, processing_class=processor, train_dataset=DATA).train()
+        assert (Int8Linear in kinds) == int8 and dict(model.named_modules()) == modules
+        return {name: (weight - start[name]).flatten() for name, weight in model.state_dict().items()}
+
+    exact, rounded = one_step(int8=False), one_step(int8=True)
+    moved = [name for name in exact if exact[name].any()]
+    assert moved == [name for name in rounded if rounded[name].any()] and "soft_words" in moved
+    assert min(torch.cosine_similarity(exact[name], rounded[name], 0) for name in moved) > 0.9
+    lengths = [torch.cat(list(step.values())).norm().item() for step in (exact, rounded)]
+    assert lengths[1] == pytest.approx(lengths[0], rel=0.1)
 
 
 def test_the_arguments_that_trainer_pickles_and_pushes_hold_no_token(tmp_path):

@@ -1,4 +1,6 @@
 import json
+import runpy
+import sys
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from helpers import stored_weights, write_lines
 from huggingface_hub import ModelCard
 from transformers import pipeline
 
-from cept_hf import CeptConfig, CeptForConversationEmotion, CeptTrainer
+from cept_hf import CeptConfig, CeptForConversationEmotion, CeptProcessor, CeptTrainer, InputError
 from cept_hf.evaluation.emotions import Evaluation
 from cept_hf.training.data import DataArguments
 from cept_hf.training.mix import MixArguments, load_conversations
@@ -93,6 +95,7 @@ def test_flags_override_the_recipe_and_a_grid_is_tabulated(command, tickets, bac
         (["--train-file", "flat.jsonl", "--output-dir", "out", "--skip-uniform"], "two different labels"),
         (["--corpora", "written=lots", "--output-dir", "out"], "written has the weight 'lots'"),
         (["--corpora", "one.jsonl=1", "--output-dir", "out"], "--validation-file"),
+        (["--corpora", "written=1", "--repeats", 2, "--output-dir", "out"], "--repeats and --skip-uniform apply"),
         (["typo.yaml"], "unknown settings: lerning_rate"),
     ],
 )
@@ -153,6 +156,70 @@ def test_a_mix_is_scored_on_each_corpus_and_frozen_layers_stay(command, cept_fol
     before, after = (CeptForConversationEmotion.from_pretrained(name).state_dict() for name in (cept_folder, "run"))
     moved = {name for name in before if name != "class_bias" and not torch.equal(before[name], after[name])}
     assert moved and all(".layer.1." in name for name in moved)
+
+
+def test_a_card_files_each_score_under_the_corpus_that_it_is_of(command, cept_folder, tmp_path):
+    write_lines(tmp_path / "tickets.jsonl", tiny.conversations(4))
+    flags = ["--corpus", "written", "--validation-corpora", "languages", "tickets.jsonl", "--sample", 3, *QUICK]
+    command("cept", "train", *flags, "--max-steps", 1, "--model", cept_folder, "--output-dir", "run")
+    scores, card = json.loads((tmp_path / "run/scores.json").read_text()), ModelCard.load("run/README.md")
+    filed = {(result.dataset_type, result.metric_type): result.metric_value for result in card.data.eval_results}
+    assert {corpus for corpus, _ in filed} == {"languages", "private"} and card.data.datasets == ["written"]
+    metric = "micro_f1_without_neutral"
+    assert filed["languages", metric] == round(scores[f"languages_{metric}"], 4)
+    assert filed["private", metric] == round(scores[f"tickets.jsonl_{metric}"], 4) and "tickets" not in card.content
+
+
+def test_a_grid_on_a_mix_is_tested_on_its_validation_corpora(command, cept_folder, tmp_path):
+    recipe = {"model": cept_folder, "corpora": {"written": 1, "languages": 1}, "sample": 20, "max_steps": 1}
+    (tmp_path / "recipe.yaml").write_text(json.dumps(recipe))
+    done = command("cept", "grid", "recipe.yaml", "--test", "--bf16", "false", "--output-dir", "grid")
+    scoring = ["--model", "grid/run", "--split", "test", "--sample", 20, "--json"]
+    reports = [json.loads(command("cept", "evaluate", "--corpus", name, *scoring).out) for name in recipe["corpora"]]
+    mean = 50 * sum(report["scores"]["micro_f1_without_neutral"] for report in reports)
+    assert done.out.split()[-1] == f"{mean:.2f}"
+    done = command("cept", "grid", "recipe.yaml", "--test", "--train-file", "mine.csv", "--output-dir", "other")
+    assert "--test needs a corpus" in done.err and not (tmp_path / "other").exists()
+
+
+def start_from(model, *flags):
+    return load_model(parse_arguments(["--model", model, "--output-dir", "out", *flags])[0], list(tiny.PHRASES))[0]
+
+
+def test_a_checkpoint_takes_the_settings_that_it_can(cept_folder, tmp_path):
+    model = start_from(cept_folder, "--word-pieces", "first", "--attention-dropout", "0.25", "--lora-rank", "2")
+    assert set(model.get_output_embeddings().word_lengths) == {1}
+    assert 0.25 in {module.p for module in model.modules() if isinstance(module, torch.nn.Dropout)}
+    for part in (model, CeptProcessor.from_pretrained(cept_folder)):
+        part.save_pretrained(tmp_path)
+    assert start_from(str(tmp_path)).config.word_pieces == "first"
+
+
+@pytest.mark.parametrize(("flag", "message"), [("--lora-rank", "cannot change to 8"), ("--past-turns", "per_turn")])
+def test_a_checkpoint_refuses_the_settings_that_it_cannot_take(cept_folder, flag, message):
+    with pytest.raises(InputError, match=message):
+        start_from(cept_folder, flag, "8")
+
+
+def test_a_processor_refuses_unknown_keywords(cept_folder):
+    with pytest.raises(TypeError, match="no setting 'future_turn'.*future_turns"):
+        CeptProcessor.from_pretrained(cept_folder, future_turn=0)
+    processor = CeptProcessor.from_pretrained(cept_folder)
+    assert "turn_ids" in processor(tiny.CALL, future_turns=0, return_tensors="pt")
+    with pytest.raises(TypeError, match="not future_turn=0"):
+        processor(tiny.CALL, future_turn=0)
+
+
+def test_the_example_script_does_not_resume_with_changed_settings(tickets, cept_folder, tmp_path, monkeypatch):
+    def run_script(*flags):
+        flags += ("--train-file", tickets, "--model", cept_folder, "--max-steps", 1, "--output-dir", "run", *QUICK)
+        monkeypatch.setattr(sys, "argv", ["train_cept.py", *map(str, flags)])
+        runpy.run_path(str(tiny.ROOT / "examples/train_cept.py"), run_name="__main__")
+
+    monkeypatch.chdir(tmp_path)
+    run_script()
+    with pytest.raises(InputError, match="max_length"):
+        run_script("--resume", "--max-length", 64)
 
 
 def test_the_neutral_bias_is_the_smallest_that_gives_the_best_score():

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import tiny
@@ -6,9 +8,9 @@ from helpers import scores_of, write_lines
 from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer, pipeline
 
-from cept_hf import CeptTrainer, CeptTrainingArguments, with_teacher_labels
+from cept_hf import CeptTrainer, CeptTrainingArguments
 from cept_hf.training import distillation
-from cept_hf.training.mix import MixArguments
+from cept_hf.training.mix import MixArguments, with_teacher_labels
 
 
 def teaching(teacher, **settings):
@@ -63,10 +65,11 @@ def test_conversations_that_the_teacher_finds_calm_are_left_out(cept_folder, tmp
 def test_a_resumed_run_asks_the_teacher_only_about_other_text(cept_folder, tmp_path, monkeypatch):
     args, raw = CeptTrainingArguments(tmp_path, resume=True), tiny.conversations(3, labelled=False)
     first = with_teacher_labels(raw, teaching(cept_folder), args)
-    monkeypatch.setattr(distillation, "ConversationEmotionPipeline", None)
-    assert with_teacher_labels(raw, teaching(cept_folder), args) == first
-    with pytest.raises(AttributeError):
-        with_teacher_labels(raw[1:], teaching(cept_folder), args)
+    teacher = Mock(wraps=distillation._probabilities)
+    monkeypatch.setattr(distillation, "_probabilities", teacher)
+    assert with_teacher_labels(raw, teaching(cept_folder), args) == first and not teacher.called
+    with_teacher_labels(raw[1:], teaching(cept_folder), args)
+    assert teacher.called
 
 
 def test_a_student_with_no_head_is_stored_whole_in_half_precision(command, headless, files, cept_folder, tmp_path):
@@ -81,7 +84,7 @@ def test_a_student_with_no_head_is_stored_whole_in_half_precision(command, headl
 
 def test_lora_is_refused_on_a_base_with_no_head(command, headless, files):
     done = command("cept", "train", "--model", headless, *files)
-    assert done.status and "no trained masked-LM head" in done.err and "--lora-rank 0" in done.err
+    assert done.status and "no trained masked-LM head" in done.err and "lora_rank to 0" in done.err
 
 
 def test_a_teacher_must_know_the_labels(command, files, cept_folder, tmp_path):

@@ -79,9 +79,7 @@ def test_accumulation_keeps_the_gradients_scale(backbone, tmp_path):
 def test_live_share_mixes_both_masks_in_training_but_not_in_evaluation(backbone, tmp_path):
     model, processor = tiny.emotion_model(backbone("roberta"))
     seen = set()
-    model.register_forward_pre_hook(
-        lambda m, _, kw: seen.add((m.training, kw["turn_ids"] is not None)), with_kwargs=True
-    )
+    model.register_forward_pre_hook(lambda m, _, kw: seen.add((m.training, "turn_ids" in kw)), with_kwargs=True)
     args = CeptTrainingArguments(tmp_path, max_steps=12, live_share=0.5, per_device_eval_batch_size=1)
     trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=tiny.conversations(4))
     trainer.train()
