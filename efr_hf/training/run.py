@@ -56,6 +56,9 @@ class TriggerModelArguments:
     window_turns: int | None = field(default=None, metadata={"help": "Turns that the model reads (default: 12)."})
     max_turn_tokens: int | None = field(default=None, metadata={"help": "Tokens read of each (default: 56)."})
     system_prompt: str | None = None
+    says_still: bool | None = field(default=None, metadata={"help": "Ask why a speaker 'still' has a feeling."})
+    both_orders: bool | None = field(default=None, metadata={"help": "Also read the turns newest first."})
+    blame_threshold: float | None = None
 
 
 _DEFAULTS = {"learning_rate": 3e-4, "num_train_epochs": 2, "batch_tokens": 1024, "save_steps": 50}
