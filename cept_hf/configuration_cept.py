@@ -24,6 +24,10 @@ class CeptConfig(AdapterConfig):
         calibration_temperature: divides the log-probabilities, so that a score is as often right as it says.
         unpleasant_labels, pleasant_labels, neutral_labels: how a summary counts labels whose names do not tell.
         further_sets: the label sets beside the emotions, by name. The shipped ones are `reason` and `signal`.
+
+    Example:
+        >>> CeptConfig.from_pretrained(cept_hf.checkpoint("base")).labels
+        ['anger', 'disgust', 'fear', 'joy', 'neutral', 'sadness', 'surprise']
     """
 
     model_type = "cept"
@@ -71,6 +75,12 @@ class CeptConfig(AdapterConfig):
     def temperature_of(self, set_name: str) -> float:
         further_sets = self.further_sets or {}
         return further_sets[set_name]["temperature"] if set_name in further_sets else self.calibration_temperature
+
+    def set_temperature(self, set_name: str, temperature: float) -> None:
+        if self.further_sets and set_name in self.further_sets:
+            self.further_sets[set_name]["temperature"] = temperature
+        else:
+            self.calibration_temperature = temperature
 
     def set_label_words(self, words: dict[str, list[str]], word_ids: dict[str, list[list[int]]]) -> None:
         _check_words(word_ids, "A model")

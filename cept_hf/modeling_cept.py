@@ -157,8 +157,9 @@ class CeptForConversationEmotion(AdapterModel):
             kept = further_sets[name]["words"] if name in further_sets else {}
             words = further_words_for(name, labels, {**kept, **(label_words or {})})
             word_ids = _tokenize_words(words, processor)
+            temperature = further_sets[name]["temperature"] if kept.keys() == words.keys() else 1.0
             further_sets[name] = LabelSet(
-                words=words, word_ids=word_ids, temperature=1.0, unpleasant_only=name in UNPLEASANT_ONLY
+                words=words, word_ids=word_ids, temperature=temperature, unpleasant_only=name in UNPLEASANT_ONLY
             )
         self.config.further_sets = further_sets or None
         self._set_further_bias([biases.get(pair, 0.0) for pair in self._further_pairs()])

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from ..core.conversation import Conversation, InputError
 from ..core.labels import mapped_label
 from ..corpora import SPLITS
-from ..readers import name_value_pairs, read_labelled
+from ..corpora.review import load_labelled
+from ..readers import name_value_pairs
 from ..training.data import LoadSplit, spread_sample
 from .arguments import add_reading_flags, read_options
 
@@ -25,7 +26,7 @@ def labelled_conversations(args: argparse.Namespace, load_split: LoadSplit) -> l
     if bool(args.file) == bool(args.corpus):
         raise InputError("say what to score: either a labelled FILE, or --corpus NAME.")
     if args.file:
-        return spread_sample(list(read_labelled(args.file, read_options(args))), args.sample)
+        return spread_sample(load_labelled(args.file, read_options(args)), args.sample)
     conversations = spread_sample(load_split(args.corpus, args.split, args.data_dir), args.sample)
     if not conversations:
         raise InputError(f"{args.corpus} has no {args.split} split. Choose another with --split.")

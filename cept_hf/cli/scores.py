@@ -1,8 +1,9 @@
 """Printing an emotion model's report."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from ..evaluation.comparison import Change, verdict
 from ..evaluation.emotions import Report
 from ..writers.terminal import console_for, plain_table, printable
 
@@ -38,6 +39,20 @@ def print_report(report: Report) -> None:
     for name, further in report.get("further_sets", {}).items():
         print(f"\nThe {name}:\n")
         print_report(further)
+
+
+def print_changes(changes: Mapping[str, Change]) -> None:
+    rows = [
+        (name, _percent(x["before"]), _percent(x["after"]), " to ".join(map(_percent, x["gain_interval"])), verdict(x))
+        for name, x in changes.items()
+    ]
+    print()
+    print_table(["F1, held out", "Before", "After", "95% interval of the gain", "The new model is"], rows)
+    verdicts = set(map(verdict, changes.values()))
+    if verdicts == {"no better"}:
+        print("The new model is no better than the one that it started from. Keep that one, or label more.")
+    elif "better" not in verdicts:
+        print("The gain may be chance: too few conversations were held out to tell. Label more to be sure.")
 
 
 def _percent(share: float) -> str:

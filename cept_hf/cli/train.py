@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..training.run import parse_arguments, train
-from .scores import print_report
+from .scores import print_changes, print_report
 
 
 def run(argv: Sequence[str]) -> None:
@@ -14,3 +14,5 @@ def run(argv: Sequence[str]) -> None:
         for name, report in reports.items():
             print(f"\nOn the validation conversations of {name}:\n")
             print_report(report)
+            if changes := report.get("changes"):
+                print_changes(changes)

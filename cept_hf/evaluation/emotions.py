@@ -13,6 +13,7 @@ from ..core.labels import DISSATISFIED, EMOTION, IGNORED, NO_ANSWER, further_lab
 from ..core.records import Fields, Record
 from ..core.valence import UNPLEASANT, checkpoint_valences, valence_of
 from ..pipeline_cept import ConversationEmotionPipeline
+from .comparison import Change
 from .metrics import (
     Array,
     bootstrap_interval,
@@ -40,6 +41,7 @@ class Report(TypedDict):
     majority_class_f1: dict[str, float]
     confusion: list[list[int]]
     further_sets: NotRequired[dict[str, "Report"]]
+    changes: NotRequired[dict[str, Change]]  # for each set, against the model that training started from
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,7 @@ def evaluate_records(
     config: CeptConfig, conversations: Sequence[Conversation], records: Sequence[Record]
 ) -> dict[str, Evaluation]:
     """For `emotion`, and each further set that the conversations have labels of. `records` have all scores."""
-    references, dialogues = known_label_ids(conversations, config.labels)
-    known = {EMOTION: references}
-    turns = [turn for conversation in conversations for turn in conversation["turns"]]
-    for name in config.further_labels:
-        known[name] = _further_ids(turns, name, config)
+    known, dialogues = known_ids_by_set(conversations, config)
     predicted: list[Fields] = [turn for record in records for turn in record["turns"]]
     evaluations = {}
     for name, labels in {EMOTION: config.labels, **config.further_labels}.items():
@@ -106,6 +104,15 @@ def evaluate_records(
             probabilities = np.array([[predicted[row][key][label] for label in labels] for row in rows])
             evaluations[name] = Evaluation(labels, probabilities, known[name][rows], dialogues[rows])
     return evaluations
+
+
+def known_ids_by_set(conversations: Sequence[Conversation], config: CeptConfig) -> tuple[dict[str, Array], Array]:
+    """As `known_label_ids`, for `emotion` and each further set."""
+    references, dialogues = known_label_ids(conversations, config.labels)
+    turns = [turn for conversation in conversations for turn in conversation["turns"]]
+    return {EMOTION: references} | {
+        name: _further_ids(turns, name, config) for name in config.further_labels
+    }, dialogues
 
 
 def _further_ids(turns: Sequence[Fields], set_name: str, config: CeptConfig) -> Array:
@@ -125,13 +132,17 @@ def _further_ids(turns: Sequence[Fields], set_name: str, config: CeptConfig) -> 
     return np.array([labels.index(label) if label in labels else IGNORED for label in named])
 
 
+def further_metric(labels: Sequence[str]) -> str:
+    """A set that is mostly `none` is scored without it."""
+    return "micro_f1_without_neutral" if NO_ANSWER in labels else "accuracy"
+
+
 def full_report(evaluations: Mapping[str, Evaluation], metric: str) -> Report:
-    """The emotions' report, which holds those of the further sets. A set that is mostly `none` is scored without it."""
+    """The emotions' report, which holds those of the further sets."""
     report = evaluations[EMOTION].report(metric)
     for name, evaluation in evaluations.items():
         if name != EMOTION:
-            its_metric = "micro_f1_without_neutral" if NO_ANSWER in evaluation.labels else "accuracy"
-            report.setdefault("further_sets", {})[name] = evaluation.report(its_metric)
+            report.setdefault("further_sets", {})[name] = evaluation.report(further_metric(evaluation.labels))
     return report
 
 

@@ -9,13 +9,13 @@ from datasets import Dataset
 from torch.nn.utils.rnn import pad_sequence
 
 from ..core.conversation import Conversation, InputError, Turn, turns_of
-from ..core.labels import IGNORED, further_label, known_label, label_ids, label_key
+from ..core.labels import EMOTION, IGNORED, further_label, known_label, label_ids, label_key
 from ..pipelines.batching import padded
 from ..processing_cept import CeptProcessor
 from ..prompts.layouts import Prompt
 from .adapter_trainer import Batch, Row
 
-TEACHER_SCORES = "teacher_scores"  # a turn's key for the probabilities that it is trained towards
+TEACHER_SCORES = "teacher_scores"  # a turn's key for the probabilities that it is trained towards, by label set
 
 
 def encode_conversations(
@@ -62,14 +62,17 @@ def encode_conversations(
 
 
 def _target(turn: Turn, label_id: int, labels: Sequence[str]) -> list[float]:
-    if scores := turn.get(TEACHER_SCORES):
-        return [scores.get(label_key(label), 0.0) for label in labels]
+    if TEACHER_SCORES in turn:
+        return [turn[TEACHER_SCORES][EMOTION].get(label_key(label), 0.0) for label in labels]
     return [float(number == label_id) for number in range(len(labels))]
 
 
 def _further_target(turn: Turn, further_labels: Mapping[str, Sequence[str]]) -> list[float]:
     target = []
     for set_name, labels in further_labels.items():
+        if scores := turn.get(TEACHER_SCORES, {}).get(set_name):
+            target += [scores.get(label_key(label), 0.0) for label in labels]
+            continue
         named = further_label(turn, set_name)
         known = known_label(named, labels) if named else None
         target += [float(label == known) for label in labels]

@@ -9,7 +9,9 @@ from typing import TypeVar
 from datasets import load_dataset
 
 from ..core.conversation import Conversation, InputError
-from ..readers import ReadOptions, name_value_pairs, read_labelled, read_records
+from ..core.records import is_predicted
+from ..corpora.review import load_labelled
+from ..readers import ReadOptions, name_value_pairs, read_records
 from .model_card import PRIVATE
 
 LoadSplit = Callable[[str, str, str | None], list[Conversation]]
@@ -101,7 +103,7 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
     mixed_in = [c for name, weight in weights.items() for c in weighted(load(name, "train"), weight, seed)]
     main, held_out = _main_data(data, seed, load_split, marked_by) if data.main_name else ([], [])
     if data.validation_file:
-        held_out = _marked(read_labelled(data.validation_file, data), marked_by, data.validation_file)
+        held_out = _marked(load_labelled(data.validation_file, data), marked_by, data.validation_file)
     names = data.validation_sources()
     if held_out:
         validation = {names[0]: spread_sample(held_out, data.sample)}
@@ -114,7 +116,7 @@ def load_sources(data: DataArguments, seed: int, load_split: LoadSplit, marked_b
 
 def load_named(name: str, split: str, data: DataArguments, load_split: LoadSplit) -> list[Conversation]:
     """A corpus's split, or all of a file or folder."""
-    return list(read_labelled(name, data)) if _is_path(name) else load_split(name, split, data.data_dir)
+    return load_labelled(name, data) if _is_path(name) else load_split(name, split, data.data_dir)
 
 
 def weighted(conversations: Sequence[Conversation], weight: float, seed: int) -> list[Conversation]:
@@ -133,7 +135,7 @@ def _main_data(
 ) -> tuple[list[Conversation], list[Conversation]]:
     validation: Iterable[Conversation] | None = None
     if data.train_file:
-        training: Iterable[Conversation] = read_labelled(data.train_file, data)
+        training: Iterable[Conversation] = load_labelled(data.train_file, data)
     elif data.dataset:
         splits = load_dataset(data.dataset)
         training = read_records(splits["train"], data.dataset, data)
@@ -149,7 +151,13 @@ def _main_data(
 
 
 def _marked(conversations: Iterable[Conversation], key: str, source: str | None) -> list[Conversation]:
+    conversations = list(conversations)
     marked = [c for c in conversations if any(turn.get(key) not in (None, "") for turn in c["turns"])]
+    if not marked and any(is_predicted(turn) for conversation in conversations for turn in conversation["turns"]):
+        raise InputError(
+            f"{source} holds a model's results, and no known {key}. To correct a sample and train on that, run "
+            f"`efr report {source} --sample 50 -o review.xlsx`. If you have checked every row, name the column {key}."
+        )
     if not marked:
         raise InputError(f'{source}: no turn has a value for "{key}". `cept inspect FILE` shows what was read.')
     return marked

@@ -1,18 +1,26 @@
 """A whole training run, from a recipe's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from transformers import set_seed
 
-from ..core.conversation import Conversation
+from ..checkpoints import SHIPPED
+from ..core.conversation import Conversation, InputError
+from ..core.labels import EMOTION
 from ..corpora import usual_metric
+from ..evaluation.comparison import label_changes
 from ..evaluation.emotions import Report
 from ..modeling_cept import CeptForConversationEmotion
+from ..pipeline_cept import ConversationEmotionPipeline
+from ..pipelines.base import ModelRequest
 from .data import DataArguments
-from .mix import MixArguments, further_labels_in, load_conversations, with_teacher_labels
+from .distillation import teacher_config
+from .label_sets import LabelSets, final_label_sets, label_sets_of, replayed
+from .mix import MixArguments, for_the_teacher, labelled_epoch, load_data, with_teacher_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
-from .starting_point import ModelArguments, load_model, with_defaults
+from .starting_point import ModelArguments, load_model, starting_model, stored_config, with_defaults
 from .trainer import CeptTrainer, CeptTrainingArguments
 from .validation import calibrate, validation_scores
 
@@ -67,22 +75,67 @@ def train(
         >>> macro_f1 = reports["tickets.csv"]["scores"]["macro_f1"]
     """
     check_output_dir(args)
-    training, validation, labels = load_conversations(data, mix, args.seed)
+    loaded = load_data(data, mix, args.seed)
+    options = replace(options, model=options.model or starting_model(loaded.main or loaded.mixed_in))
+    training, held_out, to_teach = (
+        labelled_epoch(loaded, mix, args.seed),
+        loaded.held_out,
+        for_the_teacher(data, mix, args.seed),
+    )
+    earlier = label_sets_of(stored_config(options))
+    sets = _label_sets(training + held_out, earlier, mix)
     set_seed(args.seed)
-    model, processor = load_model(options, labels)
-    held_out = [conversation for source in validation.values() for conversation in source]
-    if mix.further_sets:
-        model.set_further_labels(further_labels_in(training + held_out), processor)
-    settle_defaults(args, model, training, data)
-    options = with_defaults(options, model)
-    with training_run(args, model, training_data=training, validation_data=held_out, model_options=options, mix=mix):
-        training = with_teacher_labels(training, mix, args)
+    model, processor = load_model(options, sets)
+    settle_defaults(args, model, training + to_teach, data)
+    adapts = bool(earlier and data.train_file)
+    if adapts:
+        corpus = "languages" if model.backbone.config.model_type == "xlm-roberta" else "written"
+        labelled = sum(bool(turn.get(EMOTION)) for conversation in training for turn in conversation["turns"])
+        training += replayed(corpus, mix.replay * labelled, earlier, sets, args.seed)
+    inputs = {"training_data": training + to_teach, "validation_data": held_out, "mix": mix}
+    with training_run(args, model, model_options=with_defaults(options, model), **inputs):
+        training += with_teacher_labels(to_teach, mix, args)
         trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)
         trainer.train(resume_from_checkpoint=last_checkpoint(args))
-        reports = calibrate(trainer, validation, mix.fit_neutral_bias)
+        reports = calibrate(trainer, loaded.validation, mix.fit_neutral_bias)
         by_corpus = [(data.public_name(source), report["scores"]) for source, report in reports.items()]
         trainer.finish(validation_scores(reports), by_corpus)
+    if adapts and args.process_index == 0:
+        _compare(options, args, loaded.validation, reports)
     return reports
+
+
+def _label_sets(conversations: Sequence[Conversation], earlier: LabelSets, mix: MixArguments) -> LabelSets:
+    """A student has its teacher's labels."""
+    if not mix.teacher:
+        return final_label_sets(conversations, earlier)
+    taught = label_sets_of(teacher_config(mix.teacher))
+    sets = final_label_sets(conversations, taught)
+    if unknown := set(sets[EMOTION]) - set(taught[EMOTION]):
+        raise InputError(
+            f"the teacher {mix.teacher} does not know the labels {', '.join(sorted(unknown))}. Choose one that was "
+            "trained on your labels, or rename them with --label-map."
+        )
+    return sets if mix.further_sets else {EMOTION: sets[EMOTION]}
+
+
+def _compare(
+    options: ModelArguments,
+    args: CeptTrainingArguments,
+    validation: Mapping[str, Sequence[Conversation]],
+    reports: Mapping[str, Report],
+) -> None:
+    """Add to each report how the saved model compares with the one that the run started from."""
+    records = []
+    for name, revision in (
+        (SHIPPED.resolve_one(str(options.model)), options.model_revision),
+        (str(args.output_folder), None),
+    ):
+        request = ModelRequest.from_pretrained(name, revision=revision or "main")
+        pipeline = ConversationEmotionPipeline(request, device=args.device, top_k=None)
+        records.append({source: pipeline(conversations) for source, conversations in validation.items()})
+    for source, conversations in validation.items():
+        reports[source]["changes"] = label_changes(conversations, records[0][source], records[1][source])
 
 
 def settle_defaults(

@@ -3,17 +3,23 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from ..adapters.base_models import Settings
 from ..adapters.model import AdapterModel
 from ..checkpoints import SHIPPED, is_checkpoint
 from ..configuration_cept import CeptConfig
-from ..core.conversation import InputError
-from ..core.labels import known_label
+from ..core.conversation import Conversation, InputError
+from ..core.labels import EMOTION, known_label
+from ..core.language import is_english
 from ..core.valence import DECLARABLE, checkpoint_valences
+from ..corpora.review import model_behind
 from ..modeling_cept import CeptForConversationEmotion
+from ..pipelines.router import OTHER_LANGUAGES
 from ..processing_cept import CeptProcessor
 from ..readers import name_value_pairs
+from .data import spread_sample
+from .label_sets import LabelSets
 
 LORA_RANK = 8
 _DROPOUT = "attention_probs_dropout_prob"
@@ -30,8 +36,12 @@ class ModelArguments:
         >>> ModelArguments(model="FacebookAI/roberta-base", lora_rank=16, label_words=["smug=proud,superior"])
     """
 
-    model: str = field(
-        default="base", metadata={"help": "A shipped checkpoint's name, a CEPT model, or any masked LM."}
+    model: str | None = field(
+        default=None,
+        metadata={
+            "help": "A shipped checkpoint's name, a CEPT model, or any masked LM (default: the model behind a review "
+            "sheet, else base, or multilingual for other languages)."
+        },
     )
     model_revision: str | None = None
     lora_rank: int | None = field(
@@ -62,11 +72,33 @@ class ModelArguments:
     )
 
 
-def load_model(options: ModelArguments, labels: Sequence[str]) -> tuple[CeptForConversationEmotion, CeptProcessor]:
-    """The model and processor to train, set up for `labels`."""
-    name = SHIPPED.resolve_one(options.model)
-    start = _from_checkpoint if is_checkpoint(name, "cept", options.model_revision) else _from_masked_lm
-    model, processor = start(name, options, labels)
+def starting_model(conversations: Sequence[Conversation]) -> str:
+    """The model to start from, if none was named."""
+    name = model_behind(conversations, "emotion_model", SHIPPED) or "base"
+    sample = spread_sample(conversations, 200)
+    has_other_languages = 10 * sum(not is_english(conversation["turns"]) for conversation in sample) > len(sample)
+    return OTHER_LANGUAGES if name in SHIPPED.names and has_other_languages else name
+
+
+def stored_config(options: ModelArguments) -> CeptConfig | None:
+    """The settings of the model that the run starts from, unless that is a plain masked LM."""
+    name, revision = SHIPPED.resolve_one(options.model or "base"), options.model_revision
+    return (
+        CeptConfig.from_pretrained(name, revision=revision or "main") if is_checkpoint(name, "cept", revision) else None
+    )
+
+
+def load_model(options: ModelArguments, sets: LabelSets) -> tuple[CeptForConversationEmotion, CeptProcessor]:
+    """The model and processor to train, set up for these labels."""
+    name, labels, words = SHIPPED.resolve_one(options.model or "base"), sets[EMOTION], _label_words(options, sets)
+    further = {set_name: its_labels for set_name, its_labels in sets.items() if set_name != EMOTION}
+    further_words = {label: words.pop(label) for label in set(chain(*further.values())).difference(labels) & set(words)}
+    if config := stored_config(options):
+        model, processor = _from_checkpoint(name, config, options)
+        model.set_labels(labels, processor, words)
+    else:
+        model, processor = _from_masked_lm(name, options, labels, words)
+    model.set_further_labels(further, processor, further_words)
     if options.past_turns is not None and processor.layout == "one_pass":
         raise InputError("--past-turns needs --layout per_turn. In one_pass a turn sees all earlier turns that fit.")
     for setting in (f"{valence}_labels" for valence in DECLARABLE):
@@ -106,11 +138,11 @@ def _freeze_bottom(model: CeptForConversationEmotion, layers: int) -> None:
 
 
 def _from_masked_lm(
-    name: str, options: ModelArguments, labels: Sequence[str]
+    name: str, options: ModelArguments, labels: Sequence[str], words: Mapping[str, Sequence[str]]
 ) -> tuple[CeptForConversationEmotion, CeptProcessor]:
     processor = CeptProcessor.from_backbone(name, options.model_revision, **_prompt_settings(options))
     rank = LORA_RANK if options.lora_rank is None else options.lora_rank
-    words, pieces = _label_words(options, labels), options.word_pieces or "mean"
+    pieces = options.word_pieces or "mean"
     model = CeptForConversationEmotion.from_backbone(
         name, processor, labels, words, rank, pieces, options.model_revision, **_base_settings(options)
     )
@@ -118,7 +150,7 @@ def _from_masked_lm(
 
 
 def _from_checkpoint(
-    name: str, options: ModelArguments, labels: Sequence[str]
+    name: str, config: CeptConfig, options: ModelArguments
 ) -> tuple[CeptForConversationEmotion, CeptProcessor]:
     if options.layout or options.template:
         raise InputError(
@@ -126,7 +158,6 @@ def _from_checkpoint(
             "--model FacebookAI/roberta-base"
         )
     revision = options.model_revision or "main"
-    config = CeptConfig.from_pretrained(name, revision=revision)
     config.word_pieces = options.word_pieces or config.word_pieces
     base_config = config.base_config or {}
     if options.attention_dropout is not None and _DROPOUT not in base_config:
@@ -136,8 +167,7 @@ def _from_checkpoint(
     config.base_config = base_config | _base_settings(options)
     processor = CeptProcessor.from_pretrained(name, revision=revision, **_prompt_settings(options))
     model = CeptForConversationEmotion.from_pretrained(name, config=config, revision=revision)
-    model.set_labels(labels, processor, _label_words(options, labels))
-    apply_lora_rank(model, options.lora_rank, options.model)
+    apply_lora_rank(model, options.lora_rank, str(options.model))
     return model, processor
 
 
@@ -149,9 +179,9 @@ def _base_settings(options: ModelArguments) -> Settings:
     return {} if options.attention_dropout is None else {_DROPOUT: options.attention_dropout}
 
 
-def _label_words(options: ModelArguments, labels: Sequence[str]) -> Mapping[str, Sequence[str]]:
+def _label_words(options: ModelArguments, sets: LabelSets) -> dict[str, Sequence[str]]:
     if not options.label_mapping:
-        return {label: [label] for label in labels}
+        return {label: [label] for label in chain(*sets.values())}
     pairs = name_value_pairs(options.label_words, "--label-words LABEL=word,word")
     return {
         label: [word.strip() for word in words.split(",")] if isinstance(words, str) else words

@@ -7,37 +7,48 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.conversation import Conversation
-from ..core.labels import IGNORED, label_key
+from ..core.labels import EMOTION, IGNORED, NO_ANSWER, further_label, label_key
 from ..corpora import CORPORA, usual_metric
-from ..evaluation.emotions import Evaluation, Report, known_label_ids
+from ..evaluation.emotions import Evaluation, Report, full_report, further_metric, known_ids_by_set
 from ..evaluation.metrics import Array
-from .calibration import fit_temperature, labelled_rows, softmax
+from .calibration import fit_temperature, softmax
 from .trainer import CeptTrainer
 
 _NEUTRAL_SHIFTS = np.arange(-8, 9) / 4
+_FEWEST_TURNS = 100  # on fewer, a further set keeps its calibration
 
 
 def calibrate(
     trainer: CeptTrainer, validation: Mapping[str, Sequence[Conversation]], fit_neutral_bias: bool = False
 ) -> dict[str, Report]:
-    """Fit the model's temperature, and its bias for neutral if asked. Return its report on each source."""
-    model = trainer.model
-    model.config.calibration_temperature = 1.0
-    evaluations = {name: _predict(trainer, conversations) for name, conversations in validation.items()}
-    metrics = {name: _metric(name, trainer, len(validation)) for name in validation}
-    shift = best_neutral_shift(evaluations, metrics) if fit_neutral_bias else np.zeros(len(model.config.labels))
-    model.class_bias.data += model.class_bias.new_tensor(shift)
-    temperature = model.config.calibration_temperature = fit_temperature(
-        np.concatenate([np.log(evaluation.probabilities) + shift for evaluation in evaluations.values()]),
-        np.concatenate([evaluation.references for evaluation in evaluations.values()]),
-    )
-    return {name: _adjusted(evaluations[name], shift, temperature).report(metrics[name]) for name in evaluations}
+    """Fit each label set's temperature and, if asked, its bias for neutral or none. Return a report on each source."""
+    model, config = trainer.model, trainer.model.config
+    by_source = {source: _predict(trainer, conversations) for source, conversations in validation.items()}
+    metrics = {source: _metric(source, trainer, len(validation)) for source in validation}
+    for name in (EMOTION, *config.further_labels):
+        evaluations = {source: by_set[name] for source, by_set in by_source.items() if name in by_set}
+        if name != EMOTION and sum(len(x.references) for x in evaluations.values()) < _FEWEST_TURNS:
+            continue
+        labels = next(iter(evaluations.values())).labels
+        shift = np.zeros(len(labels))
+        if fit_neutral_bias:
+            its_metrics = metrics if name == EMOTION else dict.fromkeys(metrics, further_metric(labels))
+            shift = best_neutral_shift(evaluations, its_metrics)
+        temperature = fit_temperature(
+            np.concatenate([np.log(evaluation.probabilities) + shift for evaluation in evaluations.values()]),
+            np.concatenate([evaluation.references for evaluation in evaluations.values()]),
+        )
+        model.shift_bias(name, shift)
+        config.set_temperature(name, config.temperature_of(name) * temperature)
+        for source, evaluation in evaluations.items():
+            by_source[source][name] = _adjusted(evaluation, shift, temperature)
+    return {source: full_report(by_set, metrics[source]) for source, by_set in by_source.items()}
 
 
 def best_neutral_shift(evaluations: Mapping[str, Evaluation], metrics: Mapping[str, str]) -> Array:
     """What to add to the logits for the best mean score. F1 is best where a feeling is named below even odds."""
     labels = next(iter(evaluations.values())).labels
-    is_neutral = np.array([label_key(label) == "neutral" for label in labels])
+    is_neutral = np.array([label_key(label) in ("neutral", NO_ANSWER) for label in labels])
 
     def mean_score(shift: Array) -> float:
         return statistics.mean(_adjusted(evaluations[name], shift).scores()[metrics[name]] for name in evaluations)
@@ -53,10 +64,21 @@ def validation_scores(reports: Mapping[str, Report]) -> dict[str, float]:
     return {**scores, "mean": statistics.mean(scores.values())}
 
 
-def _predict(trainer: CeptTrainer, conversations: Sequence[Conversation]) -> Evaluation:
-    log_probabilities, references = labelled_rows(trainer.predict(conversations))  # type: ignore[arg-type]
-    ids, dialogues = known_label_ids(conversations, trainer.labels)
-    return Evaluation(trainer.labels, softmax(log_probabilities.astype(float)), references, dialogues[ids != IGNORED])
+def _predict(trainer: CeptTrainer, conversations: Sequence[Conversation]) -> dict[str, Evaluation]:
+    config = trainer.model.config
+    labels = {EMOTION: config.labels, **config.further_labels}
+    known_ids, dialogues = known_ids_by_set(conversations, config)
+    turns = [turn for conversation in conversations for turn in conversation["turns"]]
+    evaluations = {}
+    for name, (log_probabilities, _) in trainer.labelled_scores(conversations).items():
+        # A calm turn's reason is trained on, but not scored.
+        is_labelled, is_scored = [bool(further_label(turn, name)) for turn in turns], known_ids[name] != IGNORED
+        if is_scored.any():
+            probabilities = softmax(log_probabilities[is_scored[is_labelled]].astype(float))
+            evaluations[name] = Evaluation(
+                labels[name], probabilities, known_ids[name][is_scored], dialogues[is_scored]
+            )
+    return evaluations
 
 
 def _metric(name: str, trainer: CeptTrainer, sources: int) -> str:

@@ -1,8 +1,10 @@
 """A whole training run, from a recipe's settings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import torch
 from transformers import AutoTokenizer, BitsAndBytesConfig, PreTrainedTokenizerBase, TrainingArguments, set_seed
 from transformers.utils import is_bitsandbytes_available
@@ -10,7 +12,10 @@ from transformers.utils import is_bitsandbytes_available
 from cept_hf.adapters.base_models import Settings
 from cept_hf.checkpoints import is_checkpoint
 from cept_hf.core.conversation import InputError
-from cept_hf.training.data import DataArguments, load_sources
+from cept_hf.corpora.review import model_behind
+from cept_hf.evaluation.comparison import change_between
+from cept_hf.evaluation.metrics import Array
+from cept_hf.training.data import DataArguments, load_sources, weighted
 from cept_hf.training.output_folder import check_output_dir
 from cept_hf.training.recipe import parse_recipe
 from cept_hf.training.starting_point import LORA_RANK, apply_lora_rank
@@ -18,8 +23,13 @@ from cept_hf.training.starting_point import LORA_RANK, apply_lora_rank
 from ..checkpoints import SHIPPED
 from ..configuration_efr import LAYOUTS, PROMPT_SETTINGS
 from ..corpora import load_split
-from ..corpora.instances import marked_instances
+from ..corpora.instances import Instance, is_marked, marked_instances
+from ..evaluation.triggers import named_turns
 from ..modeling_efr import EfrForTriggers
+from ..reasoning.consistency import SelfConsistency
+from ..reasoning.prompts import Prompter
+from ..reasoning.sampling import vote
+from .answering import Answerer
 from .stages import StageArguments, train_stages
 from .trainer import EfrTrainingArguments
 
@@ -34,8 +44,12 @@ class TriggerModelArguments:
         >>> TriggerModelArguments(model="Qwen/Qwen2.5-7B-Instruct", lora_rank=16, quantize_bits=4)
     """
 
-    model: str = field(
-        default="base", metadata={"help": "A shipped checkpoint's name, a trigger model, or any chat model."}
+    model: str | None = field(
+        default=None,
+        metadata={
+            "help": "A shipped checkpoint's name, a trigger model, or any chat model (default: the model behind a "
+            "review sheet, else base)."
+        },
     )
     model_revision: str | None = None
     lora_rank: int | None = field(
@@ -93,7 +107,8 @@ def train(
         args: the settings of the optimiser, the loss, saving, resuming and pushing.
 
     Returns:
-        The F1 on the validation flips of each stage, and of the rule that blames the previous turn.
+        The F1 on the validation flips of each stage, and of the rule that blames the previous turn. A trigger
+        model that was trained on a file also has `before_f1`, `after_f1`, and the gain's 95% interval.
 
     Example:
         >>> scores = train(*parse_arguments(["--train-file", "tickets.csv", "--output-dir", "mine"]))
@@ -104,25 +119,55 @@ def train(
     training = loaded.main + loaded.mixed_in
     marked_instances(training + loaded.held_out)  # bad marks are reported before a model is loaded
     set_seed(args.seed)
+    options = replace(options, model=options.model or model_behind(loaded.main, "trigger_model", SHIPPED) or "base")
     model, tokenizer = load_model(options, args)
+    adapts, validation = bool(data.train_file and model.config.stages), marked_instances(loaded.held_out)
+    if adapts:
+        before = _hits_and_mentions(model, tokenizer, validation, args)
+        if model.config.layout == "inline":  # whose meaning of a trigger is that of our corpus
+            written = [c for c in load_split("written", "train") if any(map(is_marked, c["turns"]))]
+            training += weighted(written, min(plan.replay * len(loaded.main) / len(written), 1), args.seed)
     args.data_names = args.data_names or data.public_names()
     validation_name = "+".join(map(data.public_name, loaded.validation))  # they are scored as one
-    trainer = train_stages(model, tokenizer, training, loaded.held_out, args, plan, validation_name)
-    return dict(trainer.final_scores or {})
+    scores = dict(
+        train_stages(model, tokenizer, training, loaded.held_out, args, plan, validation_name).final_scores or {}
+    )
+    if adapts:
+        change = change_between(before, _hits_and_mentions(model, tokenizer, validation, args))
+        scores |= {"before_f1": change["before"], "after_f1": change["after"]}
+        scores |= dict(zip(("gain_low", "gain_high"), change["gain_interval"]))
+    return scores
+
+
+def _hits_and_mentions(
+    model: EfrForTriggers, tokenizer: PreTrainedTokenizerBase, instances: Sequence[Instance], args: TrainingArguments
+) -> Array:
+    """For each conversation, the numerator and the denominator of the F1 of the model's answers."""
+    if model.has_plain_weights:
+        model.to(args.device)
+    questions = Prompter(tokenizer, model.config).ask_about([instance.place for instance in instances])
+    results = Answerer(model, questions)(lambda question: vote(question, SelfConsistency(), args.seed))
+    counts: dict[Hashable, Array] = defaultdict(lambda: np.zeros(2, dtype=int))
+    for instance, named in zip(instances, named_turns(results)):
+        counts[instance.dialogue] += (
+            2 * len(instance.triggers.intersection(named)),
+            len(instance.triggers) + len(named),
+        )
+    return np.array(list(counts.values()))
 
 
 def load_model(
     options: TriggerModelArguments, args: EfrTrainingArguments
 ) -> tuple[EfrForTriggers, PreTrainedTokenizerBase]:
     """The model to train, and its tokenizer. A quantised base takes its device and precision from `args`."""
-    name, revision = SHIPPED.resolve(options.model), options.model_revision
+    name, revision = SHIPPED.resolve(options.model or "base"), options.model_revision
     settings = {key: value for key in PROMPT_SETTINGS if (value := getattr(options, key)) is not None}
     settings |= base_model_options(options.quantize_bits, options.base_dtype, args)
     if is_checkpoint(name, "efr", revision):
         if options.lora_layer_share is not None:
             raise InputError(f"{options.model} keeps its adapter's layers. Leave out --lora-layer-share.")
         model = EfrForTriggers.from_pretrained(name, revision=revision, **settings)
-        apply_lora_rank(model, options.lora_rank, options.model)
+        apply_lora_rank(model, options.lora_rank, str(options.model))
     else:
         rank = LORA_RANK if options.lora_rank is None else options.lora_rank
         share = 1.0 if options.lora_layer_share is None else options.lora_layer_share

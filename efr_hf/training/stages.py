@@ -31,6 +31,7 @@ from .trainer import EfrTrainer, EfrTrainingArguments
 
 logger = logging.getLogger(__name__)
 
+_NEWEST_FIRST_SHARE = 0.4
 _STAGE_FOLDER = "checkpoint-stage-{}"
 
 
@@ -61,6 +62,12 @@ class StageArguments:
     )
     fade_share: float = field(
         default=1.0, metadata={"help": "Of returns to neutral that have no trigger, the share that is trained on."}
+    )
+    replay: float = field(
+        default=0.5,
+        metadata={
+            "help": "For each conversation of train_file, mix in this many of ours, so that a model forgets less."
+        },
     )
 
     def __post_init__(self) -> None:
@@ -164,6 +171,11 @@ def _instructions(
     """They hold the user's text, so they are never stored: a resumed run builds them again."""
     logger.info("Building the instructions of stage %d from %d flips", stage, len(instances))
     questions = Prompter(tokenizer, model.config).ask_about([instance.place for instance in instances])
+    if model.config.both_orders:
+        chance = random.Random(seed)
+        questions = [
+            question.in_other_order() if chance.random() < _NEWEST_FIRST_SHARE else question for question in questions
+        ]
     correct = [instance.answer(asked.question) for instance, asked in zip(instances, questions)]
     first_answers = Answerer(model, questions)(_first_answer) if stage > 1 else []
     return instruction_set(stage, questions, correct, first_answers, seed)

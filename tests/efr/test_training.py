@@ -122,14 +122,30 @@ def train_on_file(command, tmp_path, backbone, output, *flags):
     return command("efr", "train", "--train-file", data, "--model", backbone("llama"), "--output-dir", output, *flags)
 
 
-def test_three_stages_train_one_adapter_and_learn_the_users_triggers(command, tmp_path, backbone):
-    assert train_on_file(command, tmp_path, backbone, "run", "--num-train-epochs", 10).status == 0
+def told_by_words(count, seed):
+    """Of the three turns before a flip, the one that says so is its trigger, wherever it stands."""
+    chance, made = random.Random(seed), []
+    for number in range(count):
+        trigger = chance.randrange(1, 4)
+        texts = ["It is a table", *("no" if index == trigger else "yes" for index in (1, 2, 3)), "I hate this"]
+        turns = [{"speaker": speaker, "text": text, "emotion": "neutral"} for speaker, text in zip("ABBBA", texts)]
+        turns[4] |= {"emotion": "anger", "triggers": [trigger]}
+        made.append({"id": number, "turns": turns})
+    return made
+
+
+def test_three_stages_train_one_adapter_and_learn_triggers_from_the_words(command, tmp_path, backbone):
+    write_lines(tmp_path / "words.jsonl", told_by_words(60, seed=0))
+    write_lines(tmp_path / "unseen.jsonl", told_by_words(30, seed=1))
+    flags = ["--train-file", "words.jsonl", "--num-train-epochs", 20, "--both-orders", "--save-steps", 500]
+    assert train_on_file(command, tmp_path, backbone, "run", *flags).status == 0
     weights = [stored_weights(tmp_path / f"run/checkpoint-stage-{stage}") for stage in (1, 2, 3)]
     assert weights[0].keys() == weights[2].keys() and all(".lora_" in name for name in weights[0])
     assert all(not torch.equal(weights[1][name], weights[2][name]) for name in weights[1])
     assert efr_hf.EfrConfig.from_pretrained(tmp_path / "run").stages == 3
-    report = json.loads(command("efr", "evaluate", "marked.jsonl", "--model", "run", "--json").out)
-    assert report["model"]["f1"] > 0.9 and report["previous_turn_rule"]["f1"] == 1
+    scoring = ("efr", "evaluate", "unseen.jsonl", "--model", "run", "--json")
+    report, blind = (json.loads(command(*scoring, *flags).out) for flags in ([], ["--blank-text"]))
+    assert report["model"]["f1"] > 0.9 and max(report["previous_turn_rule"]["f1"], blind["model"]["f1"]) < 0.6
 
 
 def test_later_stages_are_built_from_the_models_own_answers(command, tmp_path, backbone, monkeypatch):

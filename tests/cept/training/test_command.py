@@ -13,7 +13,7 @@ from transformers import pipeline
 from cept_hf import CeptConfig, CeptForConversationEmotion, CeptProcessor, CeptTrainer, InputError
 from cept_hf.evaluation.emotions import Evaluation
 from cept_hf.training.data import DataArguments
-from cept_hf.training.mix import MixArguments, load_conversations
+from cept_hf.training.mix import MixArguments, labelled_epoch, load_data
 from cept_hf.training.run import parse_arguments, settle_defaults
 from cept_hf.training.starting_point import load_model
 from cept_hf.training.validation import best_neutral_shift
@@ -123,11 +123,11 @@ def test_an_epoch_holds_the_mix_and_validation_holds_none_of_it(tmp_path):
     halved = write_lines(tmp_path / "d.jsonl", [labelled(f"half-{number}", "joy") for number in range(4)])
     data.corpora = [f"{extra}=3", f"{halved}=0.5", "meld=0"]
     mix = MixArguments(repeats=2, skip_uniform=True, max_neutral_ratio=4)
-    epoch, validation, labels = load_conversations(data, mix, seed=0)
+    loaded = load_data(data, mix, seed=0)
+    epoch, validation = labelled_epoch(loaded, mix, seed=0), loaded.validation
     assert [conversation["id"].split("-")[0] for conversation in epoch] == ["mixed"] * 2 + ["extra"] * 3 + ["half"] * 2
     assert [[conversation["id"] for conversation in own] for own in validation.values()] == [["held"]]
     assert data.public_names() == []
-    assert labels == ["anger", "fear", "joy"]
 
 
 def test_an_unknown_label_lists_the_known_ones_and_can_be_mapped(command, tickets, cept_folder):
@@ -141,7 +141,7 @@ def test_an_unknown_label_lists_the_known_ones_and_can_be_mapped(command, ticket
 def test_the_higher_learning_rate_is_for_a_new_adapter_in_a_short_run(backbone, cept_folder, new, turns, rate):
     options, data, mix, args = parse_arguments(["--output-dir", "out"])
     options.model = backbone("roberta") if new else cept_folder
-    model, _ = load_model(options, list(tiny.PHRASES))
+    model, _ = load_model(options, {"emotion": list(tiny.PHRASES)})
     settle_defaults(args, model, tiny.conversations(turns // 5, turns=(5, 5)), data)
     assert (args.learning_rate, args.fit_class_bias) == (rate, True)
 
@@ -183,7 +183,9 @@ def test_a_grid_on_a_mix_is_tested_on_its_validation_corpora(command, cept_folde
 
 
 def start_from(model, *flags):
-    return load_model(parse_arguments(["--model", model, "--output-dir", "out", *flags])[0], list(tiny.PHRASES))[0]
+    return load_model(
+        parse_arguments(["--model", model, "--output-dir", "out", *flags])[0], {"emotion": list(tiny.PHRASES)}
+    )[0]
 
 
 def test_a_checkpoint_takes_the_settings_that_it_can(cept_folder, tmp_path):
