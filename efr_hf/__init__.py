@@ -14,6 +14,7 @@ from .configuration_efr import EfrConfig
 from .exporting import export
 from .flips import find_flips
 from .modeling_efr import EfrForTriggers
+from .outcomes.breakdown import breakdown
 from .pipeline_efr import EmotionFlipPipeline
 from .report import render
 
@@ -58,6 +59,7 @@ __all__ = [
     "StageArguments",
     "TriggerMetric",
     "TriggerModelArguments",
+    "breakdown",
     "checkpoint",
     "export",
     "find_flips",

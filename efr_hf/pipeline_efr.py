@@ -27,6 +27,7 @@ from .reasoning.consistency import SelfConsistency
 from .reasoning.prompts import Prompter
 from .reasoning.questions import Place
 from .reasoning.triggers import find_triggers
+from .results.checks import as_saved
 
 _VOTING = tuple(field.name for field in dataclasses.fields(SelfConsistency))
 _SCOPE = tuple(field.name for field in dataclasses.fields(Scope))
@@ -97,6 +98,7 @@ class EmotionFlipPipeline(ConversationPipeline):
         return self._split_options(options, finding, ("seed", *_VOTING), ())
 
     def preprocess(self, input_: Chunk, **options: Any) -> Any:
+        input_ = _as_saved(input_)
         scope, valences = Scope(**_only(options, _SCOPE)), declared_valences(**_only(options, DECLARABLE))
         emotion_model = options.get("emotion_model") or BY_LANGUAGE
         config = functools.cache(lambda: emotion_config(emotion_model, **self.download_options))
@@ -179,6 +181,14 @@ class EmotionFlipPipeline(ConversationPipeline):
             if findings.record:
                 warn_of_unrated(findings.record, self._unrated_labels)
         return [findings.record or findings.flips for findings in chunk.conversations]
+
+
+def _as_saved(chunk: Chunk) -> Chunk:
+    """Our own results keep their staff and valences, and a label that was edited in them is known."""
+    pairs = list(zip(chunk.inputs, chunk.turns))
+    records = [as_saved({**(input_ if is_record(input_) else {}), "turns": turns}) for input_, turns in pairs]
+    inputs = [record if is_record(input_) else input_ for input_, record in zip(chunk.inputs, records)]
+    return Chunk(inputs, [record["turns"] for record in records])
 
 
 def _only(options: Fields, names: Sequence[str]) -> Fields:

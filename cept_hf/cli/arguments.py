@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -49,14 +49,14 @@ def add_language_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", help="en, de, ...: with no model named, it chooses one (auto: detected)")
 
 
-def add_output_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]) -> None:
+def add_output_flags(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="its ending chooses the format")
-    parser.add_argument("--format", choices=writers, help="by default a table at a terminal, else JSON Lines")
+    parser.add_argument("--format", choices=formats, help="by default a table at a terminal, else JSON Lines")
 
 
-def add_job_flags(parser: argparse.ArgumentParser, writers: Mapping[str, Writer]) -> None:
+def add_job_flags(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="files, folders, or - for standard input")
-    add_output_flags(parser, writers)
+    add_output_flags(parser, formats)
     parser.add_argument("--resume", action="store_true", help="continue a job that was stopped")
     add_reading_flags(parser)
 

@@ -29,6 +29,6 @@ def result_value(column: str, cell: str) -> str | float | bool | None:
     """What a cell of our CSV held before it was written. A spreadsheet saves truth in its own language."""
     if column in _SCORES and re.fullmatch(r"(?:\d*[.,]?\d+(?:[eE][-+]?\d+)?)?", cell):
         return number(cell)
-    if column == "staff" and cell:
+    if column in ("speaker_is_staff", "truncated") and cell:
         return cell.casefold() in _TRUE
-    return cell or None if column in ("reason_label", "signal_label", "staff", "caused_by") else cell
+    return cell or None if column in ("reason_label", "signal_label") else cell

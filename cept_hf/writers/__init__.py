@@ -1,4 +1,4 @@
-"""Writing results. A writer takes records that it may go through more than once, and a text stream."""
+"""Writing results. A writer takes records, which it goes through once, and a text stream."""
 
 import json
 from collections.abc import Callable, Iterable

@@ -1,48 +1,57 @@
 """Results as CSV that Excel opens right."""
 
 import csv
+import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from ..core.formulas import guarded
-from ..core.valence import VALENCES_KEY
+from ..core.records import Fields
 
 Row = dict[str, Any]
 
+SAVED_LABEL = "saved_label"  # repeats `label`, so that an edit to that can be told from a prediction
+
 _FIRST_COLUMNS = ("index", "speaker", "text", "label", "score")
-_RECORD_KEYS = ("id", "turns", "models", VALENCES_KEY)
+_RECORD_KEYS = ("id", "turns", "models")
 
 
-def write_csv(records: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
+def write_csv(records: Iterable[Fields], stream: TextIO) -> None:
     """A row a turn."""
-    write_rows(lambda: (row for record in records for row in turn_rows(record)), stream)
+    write_rows((row for record in records for row in turn_rows(record)), stream)
 
 
-def write_rows(rows: Callable[[], Iterable[Row]], stream: TextIO) -> None:
-    """`rows` is called twice: first for the columns, so that no more than a row is held at a time."""
-    columns = list({column: None for row in rows() for column in row})
-    stream.write("\ufeff")  # without it Excel reads UTF-8 as the local code page
-    writer = csv.writer(stream)
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows())
+def write_rows(rows: Iterable[Row], stream: TextIO) -> None:
+    """The last row may bring a new column, so the rows wait on disk until the header is known."""
+    columns: dict[str, None] = {}
+    with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
+        for row in rows:
+            columns |= dict.fromkeys(row)
+            waiting.write(json.dumps([_cell(row.get(column)) for column in columns]) + "\n")
+        waiting.seek(0)
+        stream.write("\ufeff")  # without it Excel reads UTF-8 as the local code page
+        writer = csv.writer(stream)
+        writer.writerow(map(_cell, columns))
+        writer.writerows(cells + [None] * (len(columns) - len(cells)) for cells in map(json.loads, waiting))
 
 
-def turn_rows(record: Mapping[str, Any], more_cells: Callable[[int], Row] = lambda index: {}) -> Iterator[Row]:
-    """Each turn's results, the cells that `more_cells` gives for its index, and the input's own columns."""
+def turn_rows(record: Fields, more_cells: Iterable[Row] | None = None) -> Iterator[Row]:
+    """Each turn's results, its cells from `more_cells`, and the input's own columns."""
     shared = own_columns(record)
-    for turn in record["turns"]:
+    for turn, cells in zip(record["turns"], more_cells or itertools.repeat({})):
         row = {"conversation_id": record["id"]} | {key: turn.get(key) for key in _FIRST_COLUMNS}
         passing = {key: value for key, value in turn.items() if key not in _FIRST_COLUMNS}
-        yield with_columns(with_columns(row | more_cells(turn["index"]), passing), shared)
+        yield with_columns(with_columns(row | cells | {SAVED_LABEL: row["label"]}, passing), shared)
 
 
-def own_columns(record: Mapping[str, Any]) -> Row:
+def own_columns(record: Fields) -> Row:
     """The keys that came with the conversation."""
     return {key: value for key, value in record.items() if key not in _RECORD_KEYS}
 
 
-def with_columns(row: Row, columns: Mapping[str, Any]) -> Row:
+def with_columns(row: Row, columns: Fields) -> Row:
     """`row` and then `columns`, as `input_NAME` where the name is taken."""
     joined = dict(row)
     for key, value in columns.items():
@@ -52,7 +61,7 @@ def with_columns(row: Row, columns: Mapping[str, Any]) -> Row:
     return joined
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> str | float | None:
     if value is None or isinstance(value, int | float):
         return value
     is_nested = isinstance(value, dict | list)

@@ -1,40 +1,31 @@
-// One conversation: how it went for each speaker, its flips, and its transcript.
+// One conversation: how it went for each speaker, and its flips, which the filters narrow and the arrows go through.
 
 const OUTCOMES_SHOWN = innerWidth > 760 ? 6 : 3;
-let steps = { flips: [], hits: [] }; // the turns that the arrows go through
+let steps = { flips: [], hits: [], passing: [] };
 
-// What has triggers at a turn: its flip, else its speaker's peak.
-const explained = (turn) => turn.flip ?? (turn.speaker.peak?.index === turn.index ? turn.speaker.peak : null);
 const chosenIndex = () => (view.turn === "" ? -1 : Number(view.turn));
 
-function triggerText({ index, triggers }) {
-  if (!triggers) return `Triggers ${NOT_SOUGHT}`;
-  const named = triggers.map((trigger) => `#${trigger.index}${trigger.index === index ? " itself" : ""} (${percent(trigger.score)})`);
-  return named.length ? `Triggered by ${named.join(", ")}` : "No trigger found";
+// Also brings back a turn that is chosen already.
+function choose(turn) {
+  go({ turn: turn.index });
+  revealChoice(drawn.conversation);
 }
 
-function turnButton(turn, className, ...content) {
-  const fades = turn.flip?.fades ? " fades" : "";
-  return element("button", { type: "button", class: className + fades, "data-chooses": turn.index, "aria-pressed": "false", onclick: () => go({ turn: turn.index }) }, content);
+function isChosen(speaker) {
+  if (view.speaker === "customers" || view.speaker === "staff") return speaker.staff === (view.speaker === "staff");
+  return !view.speaker || view.speaker === `name:${speaker.key}`;
 }
 
-function turnMark(turn) {
-  const { flip } = turn;
-  const change = flip && [isolated(LABELS.get(flip.from).name), " → ", isolated(LABELS.get(turn.label).name)];
-  if (flip?.fades) return turnButton(turn, "mark", "◇ ", change, ": fades");
-  const peak = turn.speaker.peak?.index === turn.index && (flip ? ", the peak" : "▼ The peak");
-  return turnButton(turn, "mark", flip && ["◆ ", change], peak, note(` · ${triggerText(explained(turn))}`));
-}
-
-function turnItem(turn, isHit, isNewDay) {
-  const text = (words) => (isHit ? marked(words) : words);
-  return element("li", { id: `turn-${turn.index}`, "data-turn": turn.index },
-    element("span", { class: "place note" }, `#${turn.index}`, turn.time && element("bdi", {}, turn.time)),
-    element("div", { class: "said" },
-      isNewDay && element("span", { class: "day note" }, turn.day),
-      element("b", {}, element("bdi", {}, text(turn.speaker.name))), element("span", { class: "role" }),
-      element("p", { dir: "auto" }, text(turn.text)), explained(turn) && turnMark(turn)),
-    element("span", { class: "feeling" }, turn.label && [chip(turn.label), note(turn.score === null ? "known" : percent(turn.score))]));
+// Speaker, emotion and kind of flip choose turns. What is counted or listed is among those.
+function chosenIn(conversation) {
+  const speakers = conversation.speakers.filter(isChosen);
+  const spoken = conversation.turns.filter((turn) => isChosen(turn.speaker));
+  const isListed = (turn) => turn.flip && !(view.fades && turn.flip.fades);
+  const isOfKind = (turn) => isListed(turn) && (!view.from || turn.flip.from === view.from) && (!view.to || turn.label === view.to);
+  const turns = spoken.filter((turn) => (!view.emotion || turn.label === view.emotion) && (!(view.from || view.to) || isOfKind(turn)));
+  const flips = turns.filter(isListed);
+  const unsought = speakers.filter((speaker) => !speaker.sought);
+  return { conversation, speakers, spoken, turns, flips, unsought, wereSought: flips.length > 0 || !unsought.length || unsought.length < speakers.length };
 }
 
 function flipItem(conversation, turn) {
@@ -43,41 +34,63 @@ function flipItem(conversation, turn) {
   return element("li", {}, turnButton(turn, "flip-item",
     element("span", {}, element("b", {}, isolated(turn.speaker.name)), where),
     element("span", {}, chip(turn.flip.from), " → ", chip(turn.label)),
-    causes(conversation, turn.flip)));
+    triggerLines(conversation, turn.flip)));
 }
 
 function drawOutcomes({ conversation, speakers }) {
-  const card = (speaker) => {
+  const card = (speaker, place) => {
     const peak = speaker.peak && conversation.at.get(speaker.peak.index);
-    return element("li", { class: `card${speaker.judged ? "" : " aside"}` },
-      element("div", { class: "heading" }, element("b", {}, isolated(speaker.name)), speaker.staff && note("staff"), outcomeBadge(speaker.outcome), peak && note(`concern ${speaker.concern.toFixed(2)}`)),
-      peak && turnButton(peak, "plain peak", element("span", { class: "line" }, chip(peak.label), ` #${peak.index} `, isolated(peak.text.slice(0, 240))), causes(conversation, speaker.peak)));
+    return element("li", { class: `card${speaker.judged ? "" : " aside"}${place < OUTCOMES_SHOWN ? "" : " print-only"}` },
+      element("div", { class: "heading" }, element("b", {}, isolated(speaker.name)), speaker.staff && note("staff"), speakerBadge(conversation, speaker),
+        peak && note(`concern ${speaker.concern.toFixed(2)}`), element("span", {}, findings(speaker))),
+      peak && turnButton(peak, "plain peak", element("span", { class: "line" }, peak.label && chip(peak.label), ` #${peak.index} `, isolated(peak.text.slice(0, 240))),
+        triggerLines(conversation, speaker.peak), speaker.causedBy && element("span", { class: "cause" }, "Likely caused by ", isolated(speaker.causedBy))));
   };
-  const ordered = [...speakers].sort((a, b) => b.judged - a.judged);
-  const rest = ordered.slice(OUTCOMES_SHOWN);
-  const more = element("li", { class: "screen-only" }, element("button", { type: "button", onclick: () => fill(byId("outcomes"), ordered.map(card)) }, counted(rest.length, "more speaker")));
-  fill(byId("outcomes"), [ordered.slice(0, OUTCOMES_SHOWN).map(card), rest.length > 0 && more]);
+  const cards = [...speakers].sort((a, b) => b.judged - a.judged).map(card);
+  const showAll = () => {
+    for (const node of cards) node.classList.remove("print-only");
+    more.remove();
+  };
+  const more = element("li", { class: "screen-only" }, element("button", { type: "button", onclick: showAll }, counted(cards.length - OUTCOMES_SHOWN, "more speaker")));
+  fill(byId("outcomes"), [cards, cards.length > OUTCOMES_SHOWN && more]);
 }
 
-function drawConversation(conversation) {
-  const chosen = chosenIn(conversation);
-  const { turns, flips, speakers } = conversation;
-  const hits = new Set(chosen.hits);
-  // A search that found the conversation by its id has nothing to narrow within it.
-  const searches = searched() !== "" && (hits.size > 0 || !chosen.isNamed);
-  const isFound = (turn) => hits.has(turn) || turn.flip.triggers.some(({ index }) => conversation.at.has(index) && holds(conversation.at.get(index), searched()));
-  steps = { flips: chosen.flips.filter((turn) => !searches || isFound(turn)), hits: chosen.hits };
-  const partOf = (part, whole, noun) => (part.length < whole.length ? `${figure(part.length)} of ` : "") + counted(whole.length, noun);
-  const flipFact = wereSought(chosen) ? partOf(steps.flips, flips, "flip") : `flips ${NOT_SOUGHT}`;
+// What no filter changes.
+function setUpConversation(conversation) {
+  const { speakers, turns, flips } = conversation;
+  const sides = speakers.some((speaker) => speaker.staff) ? [["customers", "All customers"], ["staff", "All staff"]] : [];
+  const used = new Set([...turns.map((turn) => turn.label), ...flips.map((flip) => flip.from)]);
+  const labels = DATA.labels.filter(({ key }) => used.has(key)).map((label) => [label.key, label.name]);
+  setOptions("speaker", [...sides, ...speakers.map((speaker) => [`name:${speaker.key}`, speaker.name]).sort(([, a], [, b]) => a.localeCompare(b))]);
+  for (const id of ["emotion", "from", "to"]) setOptions(id, labels);
+  for (const label of document.querySelectorAll(".for-flips")) label.hidden = flips.length === 0;
   byId("name").textContent = conversation.id;
-  byId("facts").textContent = [partOf(chosen.turns, turns, "turn"), partOf(chosen.speakers, speakers, "speaker"), flipFact].join(" · ");
-  byId("hits").hidden = !searches;
-  byId("position").dataset.none = wereSought(chosen) ? "No flips" : `Flips ${NOT_SOUGHT}`;
-  drawNotices([chosen]);
+  drawTranscript(conversation);
+}
+
+// What speaker, emotion and kind of flip change.
+function drawChosenTurns(conversation) {
+  const chosen = chosenIn(conversation);
+  drawNotices(chosen);
   drawOutcomes(chosen);
   drawLanes(chosen);
+}
+
+// What a search changes too. It looks at every speaker's turns, since a trigger is often someone else's.
+function drawSteps(conversation) {
+  const chosen = chosenIn(conversation);
+  const words = searched(view.find);
+  const hits = words ? conversation.turns.filter((turn) => holds(turn, words)) : [];
+  const indices = new Set(hits.map((turn) => turn.index));
+  const isFound = (turn) => !words || [turn, ...triggersOf(turn)].some(({ index }) => indices.has(index));
+  steps = { flips: chosen.flips.filter(isFound), hits, passing: chosen.turns.filter(isFound) };
+  const partOf = (part, whole, noun) => (part.length < whole.length ? `${figure(part.length)} of ` : "") + counted(whole.length, noun);
+  const flipFact = chosen.wereSought ? partOf(steps.flips, conversation.flips, "flip") : `flips ${NOT_SOUGHT}`;
+  byId("facts").textContent = [partOf(chosen.turns, conversation.turns, "turn"), partOf(chosen.speakers, conversation.speakers, "speaker"), flipFact].join(" · ");
+  byId("hits").hidden = !words;
+  byId("position").dataset.none = chosen.wereSought ? "No flips" : `Flips ${NOT_SOUGHT}`;
   fill(byId("flips"), steps.flips.map((turn) => flipItem(conversation, turn)));
-  fill(byId("transcript"), turns.map((turn, at) => turnItem(turn, hits.has(turn), turn.day && turn.day !== turns[at - 1]?.day)));
+  markHits(hits);
 }
 
 function neighbour(turns, forwards) {
@@ -109,19 +122,31 @@ function drawChoice(conversation) {
   if (!turn) return;
   const light = (index, className) => ["turn", "cell"].forEach((id) => byId(`${id}-${index}`)?.classList.add(className));
   light(turn.index, "chosen");
-  for (const { index, score } of explained(turn)?.triggers ?? []) {
-    light(index, "trigger");
-    byId(`turn-${index}`)?.querySelector(".role").append(`Trigger ${percent(score)}`);
+  for (const trigger of triggersOf(turn)) {
+    light(trigger.index, "trigger");
+    const wayBack = element("button", { type: "button", onclick: () => choose(turn) }, `${likelyTrigger(trigger)} of #${turn.index}`);
+    itemOf(trigger.index)?.querySelector(".role").append(wayBack);
   }
+}
+
+// Scrolling, by us or by the keyboard, must stop short of what is pinned over the transcript.
+function measureDock() {
+  document.documentElement.style.setProperty("--pinned", `${getComputedStyle(byId("dock")).position === "sticky" ? byId("dock").offsetHeight : 0}px`);
 }
 
 function revealChoice(conversation) {
   const item = byId("transcript").querySelector(".chosen");
+  setDrawer(false);
   if (!item) return;
-  document.documentElement.style.setProperty("--dock", `${byId("dock").offsetHeight}px`);
-  for (const node of [byId("transcript").querySelector(".trigger"), item]) node?.scrollIntoView({ block: "nearest" });
-  lanesTo(conversation, chosenIndex());
-  centre(byId("lanes-window"), byId(`cell-${chosenIndex()}`));
+  revealTurn(item);
+  centreOnChoice(conversation);
+}
+
+function centreOnChoice(conversation) {
+  const index = conversation.at.has(chosenIndex()) ? chosenIndex() : reading ?? conversation.turns[0]?.index;
+  if (index === undefined) return;
+  lanesTo(conversation, index);
+  centre(byId("lanes-window"), byId(`cell-${index}`));
   centre(byId("flips"), byId("flips").querySelector('[aria-pressed="true"]'));
 }
 

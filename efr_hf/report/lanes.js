@@ -15,14 +15,14 @@ function drawLanes({ conversation, spoken, turns: chosenTurns }) {
     return element("span", {
       class: `cell${kind}${chosen.has(turn) ? "" : " left-out"}`, id: `cell-${turn.index}`, style: place(turn),
       title: `#${turn.index} ${isolatedText(turn.speaker.name)}, ${isolatedText(name)}: ${isolatedText(turn.text.slice(0, 120))}`,
-      onclick: () => go({ turn: turn.index }),
+      onclick: () => choose(turn),
     }, bar(turn.label), valenceOf(turn.label) !== "neutral" && element("small", { class: valenceOf(turn.label), dir: "auto" }, name));
   };
   const lane = (name, cells, kind = "") => element("div", { class: `lane ${kind}` }, element("span", { class: "who", title: name }, isolated(name)), element("div", { class: "track" }, cells));
   const step = Math.min(TICK_TURNS, Math.ceil(turns.length / 4));
   const ticks = turns.filter((_, at) => at % step === 0).map((turn) => element("span", { class: "tick", style: place(turn) }, turn.time && turn.time.length < 10 ? turn.time : `#${turn.index}`));
   for (const [tick] of stretches(ticks, PRINTED_TICKS)) tick.classList.add("printed");
-  const lanes = [...groupedBy(spoken, (turn) => turn.speaker)].map(([speaker, own]) => lane(speaker.name, own.map(cell)));
+  const lanes = [...groupedBy(spoken, (turn) => turn.speaker)].map(([speaker, said]) => lane(speaker.name, said.map(cell)));
   byId("lanes").classList.toggle("long", turns.length > PRINTED_TICKS * TICK_TURNS);
   byId("lanes").style.setProperty("--turns", turns.length);
   fill(byId("lanes"), [lanes, lane("", ticks, "axis")]);
@@ -36,11 +36,18 @@ function drawCourse(turns, chosen) {
   const parts = frame.scrollWidth > 1.5 * frame.clientWidth ? stretches(turns, Math.floor(frame.clientWidth / STRETCH_PIXELS)) : [];
   const count = (part, valence) => part.filter((turn) => chosen.has(turn) && valenceOf(turn.label) === valence).length;
   const most = Math.max(1, ...parts.flatMap((part) => [count(part, "pleasant"), count(part, "unpleasant")]));
+  // A block opens what it shows: a feeling among the turns that pass the filters.
+  const open = (part) => {
+    const passing = part.filter((turn) => chosen.has(turn));
+    const turn = passing.find(({ label }) => valenceOf(label) !== "neutral") ?? passing[0];
+    if (turn) choose(turn);
+    else showTurn(part[0].index);
+  };
   const stretch = (part) => {
     const [pleasant, unpleasant] = [count(part, "pleasant"), count(part, "unpleasant")];
     const name = `#${part[0].index} to #${part.at(-1).index}: ${pleasant} pleasant, ${unpleasant} unpleasant`;
     const height = (valence, number) => element("i", { class: `bar ${valence}`, style: `--colour:${PALETTES[valence][0]};height:${(45 * number) / most}%` });
-    return element("button", { type: "button", title: name, "aria-label": name, "data-last": part.at(-1).index, onclick: () => go({ turn: part[0].index }) },
+    return element("button", { type: "button", title: name, "aria-label": name, "data-last": part.at(-1).index, onclick: () => open(part) },
       height("pleasant", pleasant), height("unpleasant", unpleasant));
   };
   fill(byId("course"), parts.map(stretch));
@@ -55,13 +62,4 @@ function lanesTo(conversation, index) {
   const parts = [...byId("course").children];
   const here = parts.find((part) => Number(part.dataset.last) >= index);
   for (const part of parts) part.setAttribute("aria-current", part === here);
-}
-
-function lanesFollowTranscript(conversation) {
-  const box = byId("transcript").getBoundingClientRect();
-  const top = Math.max(box.top, byId("dock").getBoundingClientRect().bottom);
-  const chosen = byId("transcript").querySelector(".chosen");
-  const inSight = chosen && chosen.getBoundingClientRect().bottom > top && chosen.getBoundingClientRect().top < innerHeight;
-  const item = inSight ? chosen : document.elementFromPoint(box.left + box.width / 2, (top + innerHeight) / 2)?.closest("#transcript li");
-  if (item) lanesTo(conversation, Number(item.dataset.turn));
 }

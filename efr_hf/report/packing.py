@@ -1,118 +1,115 @@
-"""Results as the page's script reads them. Other columns of the input stay out of a file that gets passed on."""
+"""Results as the page's script reads them. It counts nothing itself, and gets no column that was not asked for."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
 
-from cept_hf.core.conversation import name_key
+from cept_hf.core.conversation import InputError
 from cept_hf.core.labels import label_key
-from cept_hf.core.records import Fields, Record
+from cept_hf.core.records import Record
 from cept_hf.core.valence import MIXED, NEUTRAL, PLEASANT, UNPLEASANT, stored_valences, valence_of
-from cept_hf.readers.columns import NAMES, column_named
+from cept_hf.readers.formats import SUFFIXES
+from cept_hf.writers.spreadsheet import Row
 
-from ..outcomes.summary import fades, judged, rank, summary_of
-from .results import unsought_speakers
+from ..outcomes.breakdown import AGENT, SMALL_BELOW, Group, Key, Tally
+from ..outcomes.dates import fitting_period
+from ..outcomes.endings import Ending, ending_of
+from ..outcomes.selection import worst_first
+from ..outcomes.summary import summary_of
+from .conversations import packed_conversation
+from .figures import Figures, View
+from .provenance import Provenance
 
 _VALENCE_ORDER = (UNPLEASANT, NEUTRAL, MIXED, None, PLEASANT)
-_LONGEST_RECORDING = 360_000  # seconds
-_EPOCH_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 
 
-def packed(records: Sequence[Record]) -> dict[str, Any]:
-    """The conversations, worst first, and each label's spelling and valence."""
-    pairs = [(_conversation(record, name), judged(summary_of(record))) for record, name in zip(records, _ids(records))]
-    pairs.sort(key=lambda pair: rank(pair[1][0]) if pair[1] else (1, 0))
-    return {"conversations": [conversation for conversation, _ in pairs], "labels": _labels(records)}
-
-
-def _ids(records: Sequence[Fields]) -> Iterator[str]:
-    """An address names a conversation by its id, so no two may share one."""
-    taken, repeats = set(), Counter[str]()
+def packed(records: Iterable[Record], view: View) -> Row:
+    """The figures, and unless the view has no text the conversations, worst first. Without them it holds none."""
+    figures, provenance, ids = Figures(view), Provenance(), Counter[str]()
+    # These are no tables, but the trend line and the choice of an agent.
+    extras = [Tally("day", view.calendar, reads_columns=False)]
+    if view.text and AGENT not in view.by:
+        extras.append(Tally(AGENT, reads_columns=False))
+    labels: dict[str, Row] = {}
+    conversations = []
     for record in records:
-        given = "conversation" if record["id"] in (None, "") else str(record["id"])
-        name = given = given + (f" ({record['source']})" if "source" in record else "")
-        while name in taken:
-            repeats[given] += 1
-            name = f"{given} ({repeats[given] + 1})"
-        taken.add(name)
-        yield name
-
-
-def _labels(records: Sequence[Record]) -> list[dict[str, Any]]:
-    labels: dict[str, dict[str, Any]] = {}
-    for record in records:
-        valences = stored_valences(record)
-        names = [turn["label"] for turn in record["turns"] if turn["label"]]
-        names += [flip[end] for flip in record.get("flips", ()) for end in ("previous_label", "label")]
-        for name in dict.fromkeys(names):
-            label = labels.setdefault(label_key(name), {"key": label_key(name), "name": name, "valence": None})
-            label["valence"] = label["valence"] or valence_of(name, valences)
-    return sorted(labels.values(), key=lambda label: (_VALENCE_ORDER.index(label["valence"]), label["key"]))
-
-
-def _conversation(record: Record, name: str) -> dict[str, Any]:
-    summary, valences, unsought = summary_of(record), stored_valences(record), unsought_speakers(record)
-    counted = {name_key(entry["speaker"]) for entry in judged(summary)}
-    worst_first = sorted(summary, key=rank)
-    places = {name_key(entry["speaker"]): place for place, entry in enumerate(worst_first)}
-    return {
-        "id": name,
-        "speakers": [
-            {
-                "key": key,
-                "name": entry["speaker"] or "Unknown",
-                "staff": entry["staff"],
-                "judged": key in counted,
-                "sought": key not in unsought,
-                "outcome": entry["outcome"],
-                "concern": entry["concern"],
-                "peak": entry["peak"] and _explained(entry["peak"]),
-            }
-            for key, entry in zip(places, worst_first)
-        ],
-        "turns": [_turn(turn, places.get(name_key(turn["speaker"]))) for turn in record["turns"]],
-        "flips": [
-            _explained(flip) | {"from": label_key(flip["previous_label"]), "fades": fades(flip, valences)}
-            for flip in record.get("flips", ())
-        ],
-    }
-
-
-def _explained(turn: Mapping[str, Any]) -> dict[str, Any]:
-    triggers = turn["triggers"] and [{"index": x["index"], "score": round(x["score"], 2)} for x in turn["triggers"]]
-    return {"index": turn["index"], "triggers": triggers}
-
-
-def _turn(turn: Fields, speaker: int | None) -> dict[str, Any]:
-    return {
-        "index": turn["index"],
-        "speaker": speaker,
-        "text": turn["text"],
-        "label": turn["label"] and label_key(turn["label"]),
-        "score": turn["score"] and round(turn["score"], 2),
-        **_when(turn.get(column_named(turn, NAMES["time"]) or "")),
-    }
-
-
-def _when(value: Any) -> dict[str, str]:
-    """A `time` to show, and a `day` if there is one. Moments keep their own zone; those of an epoch are in UTC."""
-    text = "" if value is None or value != value else str(value).strip()
+        summary = summary_of(record)
+        provenance.add(record, summary)
+        _add_labels(labels, record)
+        counted = figures.add(record, summary) + [tally.add(record, summary) for tally in extras]
+        if view.text:
+            conversation = packed_conversation(record, summary) | {"id": _unique_id(record, ids)}
+            conversations.append((worst_first(summary), conversation, ending_of(summary), counted))
+    tables = [_table(tally, groups, True) for tally, groups in zip(figures.tallies, figures.tables())]
+    notices = [view.selection.description()] if view.selection.narrows else []
     try:
-        number = float(text)
-    except ValueError:
-        try:
-            return _moment(datetime.fromisoformat(text)) if ":" in text else {"time": text}
-        except ValueError:
-            return {"time": text}
-    if 0 <= number < _LONGEST_RECORDING:
-        hours, minutes, seconds = int(number // 3600), int(number // 60 % 60), int(number % 60)
-        return {"time": f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"}
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if _EPOCH_SECONDS[0] < number / per_second < _EPOCH_SECONDS[1]:
-            return _moment(datetime.fromtimestamp(number / per_second, UTC))
-    return {"time": text}
+        days = sorted(view.calendar.days([key for key in extras[0].endings if key]).values())
+        # The trend line takes the first period that the user named, or else one that suits the dates.
+        period = next((tally.by for tally in figures.tallies if tally.is_by_period), fitting_period(days))
+        extras[0] = dataclasses.replace(extras[0], by=period)
+    except InputError as error:
+        notices.append(f"There is no trend line: {error}")
+        days, extras[0] = [], Tally("day", reads_columns=False)
+    tables += [_table(tally, tally.groups(), False) for tally in extras]
+    group_keys = [tally.group_keys() for tally in (*figures.tallies, *extras)]
+    return {
+        "total": figures.total(),
+        "tables": tables,
+        "span": [day.isoformat() for day in days[:1] + days[-1:]],
+        "smallBelow": SMALL_BELOW,
+        "hasText": view.text,
+        "isSelection": view.selection.narrows,
+        "labelSets": sorted(provenance.label_sets),
+        "notices": notices,
+        "credit": provenance.credit(),
+        "staff": provenance.staff.sentence(),
+        "onReasons": provenance.on_reasons(),
+        "labels": sorted(labels.values(), key=lambda label: (_VALENCE_ORDER.index(label["valence"]), label["key"])),
+        "conversations": [
+            conversation | {"ending": _ending(ending), "groups": _memberships(counted, group_keys, ending)}
+            for _, conversation, ending, counted in sorted(conversations, key=lambda parts: parts[0])
+        ],
+    }
 
 
-def _moment(moment: datetime) -> dict[str, str]:
-    return {"time": f"{moment:%H:%M:%S}", "day": f"{moment:%Y-%m-%d %Z}".strip()}
+def _table(tally: Tally, groups: list[Group], is_shown: bool) -> Row:
+    return {"by": tally.by, "groups": groups, "isShown": is_shown, "isByPeriod": tally.is_by_period}
+
+
+def _memberships(
+    counted: Sequence[Mapping[Key, Ending]], group_keys: Sequence[Mapping[Key, Key]], whole: Ending
+) -> list[list[tuple[Key, Row | None]]]:
+    """For each table, the groups in which a conversation counts, each with its ending if that is not the whole's."""
+    return [
+        [(keys[key], None if ending == whole else _ending(ending)) for key, ending in endings.items() if key in keys]
+        for endings, keys in zip(counted, group_keys)
+    ]
+
+
+def _ending(ending: Ending) -> Row:
+    return ending._asdict() | {"became_upset": ending.became_upset}
+
+
+def _unique_id(record: Record, ids: Counter[str]) -> str:
+    """An address names a conversation by its id, so no two may share one."""
+    plain = "conversation" if record["id"] in (None, "") else str(record["id"])
+    # Our `source` is a file's name. A record that came through no reader may have its own, such as an address.
+    if PurePath(source := str(record.get("source"))).suffix.lower() in SUFFIXES and "://" not in source:
+        plain += f" ({source})"
+    name = plain
+    while name in ids:
+        ids[plain] += 1
+        name = f"{plain} ({ids[plain]})"
+    ids[name] = 1
+    return name
+
+
+def _add_labels(labels: dict[str, Row], record: Record) -> None:
+    """Each label's spelling and valence."""
+    valences = stored_valences(record)
+    names = [turn["label"] for turn in record["turns"] if turn["label"]]
+    names += [flip["previous_label"] for flip in record.get("flips", ())]
+    for name in dict.fromkeys(names):
+        label = labels.setdefault(label_key(name), {"key": label_key(name), "name": name, "valence": None})
+        label["valence"] = label["valence"] or valence_of(name, valences)

@@ -1,69 +1,43 @@
-"""Results as rows: one a turn, with its flip, or one a conversation, worst first."""
+"""Results as rows: one a turn, with its flip; one a conversation, worst first; or one a group."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TextIO
 
-from cept_hf.core.conversation import name_key
-from cept_hf.core.records import Entry, Record, has_summary
-from cept_hf.core.valence import unrated_labels
-from cept_hf.writers import write_json, write_json_lines
-from cept_hf.writers.spreadsheet import Row, own_columns, turn_rows, with_columns, write_rows
+from cept_hf.core.conversation import InputError
+from cept_hf.core.records import RESULT_KEYS, Entry, Record, has_summary
+from cept_hf.core.valence import VALENCES_KEY, unrated_labels
+from cept_hf.writers import spreadsheet
+from cept_hf.writers.spreadsheet import Row, own_columns, with_columns
 
-from ..outcomes.summary import judged, peaks, rank, summary_of
-from .results import turn_at
+from ..outcomes.breakdown import Group
+from ..outcomes.dates import Calendar
+from ..outcomes.endings import ending_of, staff_arrivals
+from ..outcomes.summary import judged, rank, summary_of
+from ..results.cells import COLUMNS, result_cells, trigger_cells
+from ..results.flips import turn_at
+from .figures import Figures, View
 
-NOT_SOUGHT = "not looked for"
-
-_FLIP_COLUMNS = ("flip_from", "flip_previous_index", "trigger_turns", "trigger_scores")
-_SUMMARY_COLUMNS = ("speaker_outcome", "peak_trigger_turns")
-_PEAK_COLUMNS = ("peak_index", "peak_label", "peak_text", "trigger_turns", "trigger_text")
-_ABOUT_A_TURN = {
-    *"index speaker role text label score scores truncated emotion triggers start end".split(),
-    *_FLIP_COLUMNS,
-    *_SUMMARY_COLUMNS,
-}
-_NOBODY: Entry = {
-    "speaker": None,
-    "staff": False,
-    "outcome": "calm",
-    "concern": 0.0,
-    "peak": None,
-    "reason": None,
-    "signals": [],
-    "arrived_upset": False,
-    "caused_by": None,
-}
+_PEAK_COLUMNS = ("peak_index", "peak_label", "peak_text", "trigger_turns", "trigger_text", "trigger_scores")
+_ABOUT_A_TURN = {*"speaker role text emotion triggers start end".split(), *RESULT_KEYS, *COLUMNS}
 
 
 @dataclass(frozen=True)
 class ConversationRow:
     results: Row
-    own: Row  # the columns that came with the conversation
+    columns: Row  # those that came with the conversation
 
     @property
     def cells(self) -> Row:
-        return with_columns(self.results, self.own)
+        return with_columns(self.results, self.columns)
 
 
-def write_turns_csv(records: Iterable[Record], stream: TextIO) -> None:
-    write_rows(lambda: (row for record in records for row in _turn_rows(record)), stream)
+def turn_rows(records: Iterable[Record]) -> Iterator[Row]:
+    for record in records:
+        yield from spreadsheet.turn_rows(_without_results(record), result_cells(record))
 
 
-def write_conversations_csv(records: Iterable[Record], stream: TextIO) -> None:
-    rows = conversation_rows(records)
-    write_rows(lambda: (row.cells for row in rows), stream)
-
-
-def write_conversations_json(records: Iterable[Record], stream: TextIO) -> None:
-    write_json((row.cells for row in conversation_rows(records)), stream)
-
-
-def write_conversations_json_lines(records: Iterable[Record], stream: TextIO) -> None:
-    write_json_lines((row.cells for row in conversation_rows(records)), stream)
-
-
-def conversation_rows(records: Iterable[Record]) -> list[ConversationRow]:
+def conversation_rows(records: Iterable[Record], calendar: Calendar) -> list[ConversationRow]:
     """Worst first. A column of the turns is the conversation's own if it varies within none."""
     rows, varying = [], set(_ABOUT_A_TURN)
     for record in records:
@@ -71,51 +45,64 @@ def conversation_rows(records: Iterable[Record]) -> list[ConversationRow]:
         for turn in record["turns"]:
             filled = {key: value for key, value in turn.items() if key not in varying and value not in (None, "")}
             varying |= {key for key, value in filled.items() if constant.setdefault(key, value) != value}
-        rows.append((_conversation_cells(record), own_columns(_without_results(record)), constant))
+        columns = {key: value for key, value in own_columns(_without_results(record)).items() if key != VALENCES_KEY}
+        rows.append((_conversation_cells(record, calendar), columns, constant))
+    with contextlib.suppress(InputError):  # dates that can be read in two ways stay as they were written
+        days = calendar.days({results["date"] for results, *_ in rows if results["date"]})
+        for results, *_ in rows:
+            results["date"] = results["date"] and days[results["date"]].isoformat()
     return [
-        ConversationRow(results, with_columns(own, {key: x for key, x in constant.items() if key not in varying}))
-        for results, own, constant in sorted(rows, key=lambda row: rank(row[0]))
+        ConversationRow(results, with_columns(columns, {key: x for key, x in constant.items() if key not in varying}))
+        for results, columns, constant in sorted(rows, key=lambda row: rank(row[0]))
     ]
 
 
-def _conversation_cells(record: Record) -> Row:
-    worst = next(iter(judged(summary_of(record))), _NOBODY)
-    row = {"conversation_id": record["id"], "outcome": worst["outcome"], "concern": worst["concern"]}
-    row |= {"speaker": worst["speaker"], **dict.fromkeys(_PEAK_COLUMNS)}
-    if peak := worst["peak"]:
-        turn, causes = turn_at(record, peak["index"]), [turn_at(record, x["index"]) for x in peak["triggers"] or ()]
-        said = "\n".join(f"{cause['speaker']}: {cause['text']}" for cause in causes if cause["text"])
-        row |= zip(_PEAK_COLUMNS, (peak["index"], turn["label"], turn["text"], _indices(peak["triggers"]), said))
+def groups(records: Iterable[Record], view: View) -> list[Group]:
+    """Those of each of the view's `by`, or else the one group of all conversations."""
+    figures = Figures(view, records)
+    if view.by:
+        return [group for table in figures.tables() for group in table]
+    return [total] if (total := figures.total()) else []
+
+
+def group_rows(groups: Iterable[Group]) -> Iterator[Row]:
+    """With a column for each reason and signal."""
+    for group in groups:
+        row = {key: round(value, 4) if isinstance(value, float) else value for key, value in group.items()}
+        del row["reasons"], row["signals"]
+        row |= {f"reason_{name}": count for name, count in group["reasons"].items()}
+        yield row | {f"signal_{name}": count for name, count in group["signals"].items()}
+
+
+def _conversation_cells(record: Record, calendar: Calendar) -> Row:
+    summary = summary_of(record)
+    ending, worst = ending_of(summary), next(iter(judged(summary)), None)
+    row = {
+        "conversation_id": record["id"],
+        "outcome": ending.outcome,
+        "concern": worst["concern"] if worst else 0.0,
+        "speaker": worst and worst["speaker"],
+        **_peak_cells(record, worst),
+        "caused_by": worst and worst["caused_by"],
+        "reason": ending.reason,
+        "signals": "; ".join(ending.signals) or None,
+        "arrived_upset": ending.arrived_upset,
+        "date": calendar.written_day(record),
+        "staff": "; ".join(staff_arrivals(record, summary)) or None,
+    }
     unrated = unrated_labels(record)
     return row | ({"unrated_labels": "; ".join(unrated)} if unrated else {})
 
 
-def _turn_rows(record: Record) -> Iterator[Row]:
-    flips, summary = {flip["index"]: flip for flip in record.get("flips", ())}, summary_of(record)
-    outcomes = {name_key(entry["speaker"]): entry["outcome"] for entry in summary}
-    peak_triggers = {peak["index"]: _indices(peak["triggers"]) for peak in peaks(summary)}
-
-    def cells(index: int) -> Row:
-        outcome = outcomes.get(name_key(turn_at(record, index)["speaker"]))
-        flip_cells = _flip_cells(flips.get(index)) if "flips" in record else {}
-        return flip_cells | dict(zip(_SUMMARY_COLUMNS, (outcome, peak_triggers.get(index))))
-
-    return turn_rows(_without_results(record), cells)
+def _peak_cells(record: Record, entry: Entry | None) -> Row:
+    if entry is None or (peak := entry["peak"]) is None:
+        return dict.fromkeys(_PEAK_COLUMNS)
+    turn, triggers = turn_at(record, peak["index"]), [turn_at(record, x["index"]) for x in peak["triggers"] or ()]
+    said = "\n".join(f"{trigger['speaker']}: {trigger['text']}" for trigger in triggers if trigger["text"])
+    indices, scores = trigger_cells(peak["triggers"])
+    return dict(zip(_PEAK_COLUMNS, (peak["index"], turn["label"], turn["text"], indices, said, scores)))
 
 
-def _flip_cells(flip: Mapping[str, Any] | None) -> Row:
-    if flip is None:
-        return dict.fromkeys(_FLIP_COLUMNS)
-    scores = "; ".join(f"{trigger['score']:.2f}" for trigger in flip["triggers"])
-    cells = (flip["previous_label"], flip["previous_index"], _indices(flip["triggers"]), scores)
-    return dict(zip(_FLIP_COLUMNS, cells))
-
-
-def _indices(triggers: Sequence[Mapping[str, Any]] | None) -> str:
-    # With "; " between them, no locale reads two indices as a number or a date.
-    return NOT_SOUGHT if triggers is None else "; ".join(str(trigger["index"]) for trigger in triggers) or "none"
-
-
-def _without_results(record: Record) -> dict[str, Any]:
+def _without_results(record: Record) -> Row:
     results = ("flips", "flip_speakers", *(["summary"] if has_summary(record) else []))
     return {key: value for key, value in record.items() if key not in results}

@@ -1,19 +1,21 @@
 """Flips and outcomes in the terminal's tables."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TextIO
 
 from rich.console import Group
 from rich.text import Text
 
 from cept_hf.core.conversation import name_key
-from cept_hf.core.records import Entry, Record
+from cept_hf.core.records import Entry, Record, Trigger
 from cept_hf.core.valence import stored_valences
 from cept_hf.writers.terminal import console_for, plain_table, printable, turn_table, write_table
 
 from ..outcomes.summary import fades, judged, peaks, summary_of
-from .results import unsought_speakers
-from .rows import NOT_SOUGHT, ConversationRow, conversation_rows
+from ..results.cells import NOT_SOUGHT
+from ..results.flips import unsought_speakers
+from .figures import View
+from .rows import ConversationRow, conversation_rows
 
 _OUTCOME_STYLES = {"upset": "bold red", "recovered": "cyan", "calm": "", "pleased": "green"}
 _QUOTE_CHARACTERS = 200
@@ -23,13 +25,13 @@ def write_turns_table(records: Iterable[Record], stream: TextIO) -> None:
     write_table(records, stream, _turns_and_outcomes)
 
 
-def write_conversations_table(records: Iterable[Record], stream: TextIO) -> None:
+def write_conversations_table(records: Iterable[Record], stream: TextIO, view: View) -> None:
     table = plain_table()
     table.add_column("Conversation", max_width=20, overflow="fold")
     table.add_column("Outcome", no_wrap=True)
     table.add_column("Concern", justify="right", no_wrap=True)
-    table.add_column("Peak and its trigger", overflow="fold")
-    for row in conversation_rows(records):
+    table.add_column("Peak and its likely trigger", overflow="fold")
+    for row in conversation_rows(records, view.calendar):
         name, outcome, concern = (row.results[key] for key in ("conversation_id", "outcome", "concern"))
         details = Text("\n").join(_details(row))
         table.add_row(Text(printable(name)), Text(outcome, _OUTCOME_STYLES[outcome]), f"{concern:.2f}", details)
@@ -41,16 +43,24 @@ def _details(row: ConversationRow) -> Iterator[Text]:
     if cells["peak_index"] is not None:
         who = f"#{cells['peak_index']} {cells['speaker'] or 'Unknown'}, {cells['peak_label']}"
         yield Text(printable(f"{who}: {_quote(cells['peak_text'])}"))
+        scores = f" ({cells['trigger_scores']})" if cells["trigger_scores"] else ""
         if cells["trigger_turns"] == str(cells["peak_index"]):
-            yield Text("↳ trigger: this turn itself", "dim")
+            yield Text(f"↳ likely trigger{scores}: this turn itself", "dim")
         elif cells["trigger_text"]:
-            yield Text(f"↳ {_quote(cells['trigger_text'])}", "bold")
+            yield Text(f"↳ likely trigger{scores}: {_quote(cells['trigger_text'])}", "bold")
         else:
             yield Text(f"↳ trigger: {cells['trigger_turns']}", "dim")
+    if findings := _findings(cells["reason"], cells["signals"], cells["caused_by"]):
+        yield Text(printable(findings))
     if "unrated_labels" in cells:
         yield Text(printable(f"not rated: {cells['unrated_labels']}"), "yellow")
-    if row.own:
-        yield Text(", ".join(_quote(f"{key}: {value}") for key, value in row.own.items()), "dim")
+    if columns := {key: cells[key] for key in ("date", "staff") if cells[key]} | row.columns:
+        yield Text(", ".join(_quote(f"{key}: {value}") for key, value in columns.items()), "dim")
+
+
+def _findings(reason: str | None, signals: str | None, caused_by: str | None) -> str:
+    findings = {"reason:": reason, "signals:": signals, "likely caused by": caused_by}
+    return ", ".join(f"{name} {value}" for name, value in findings.items() if value)
 
 
 def _quote(text: str) -> str:
@@ -72,6 +82,8 @@ def _turns_and_outcomes(record: Record) -> Group:
 def _outcome_line(entry: Entry) -> Text:
     outcome, peak = entry["outcome"], entry["peak"]
     details = f", concern {entry['concern']:.2f}, peak at #{peak['index']}" if peak else ""
+    if findings := _findings(entry["reason"], "; ".join(entry["signals"]), entry["caused_by"]):
+        details += f", {printable(findings)}"
     return Text.assemble(printable(entry["speaker"] or "Unknown"), ": ", (outcome, _OUTCOME_STYLES[outcome]), details)
 
 
@@ -86,6 +98,6 @@ def _notes(record: Record, summary: Sequence[Entry]) -> dict[int, Text]:
     return notes
 
 
-def _triggers(triggers: Sequence[Mapping[str, Any]] | None) -> str:
-    named = ", ".join(f"#{trigger['index']} ({trigger['score']:.2f})" for trigger in triggers or ())
-    return f"trigger: {named or 'none'}"
+def _triggers(triggers: Sequence[Trigger] | None) -> str:
+    named = [f"#{x['index']} ({x['score']:.2f})" if x["score"] else f"#{x['index']}" for x in triggers or ()]
+    return f"likely trigger: {', '.join(named)}" if named else "no trigger found"

@@ -106,7 +106,7 @@ def test_explain_writes_what_report_shows_again(command, efr_folder, tmp_path, a
     assert json.loads(rows)["trigger_text"] == "Maya: It is a table"
     command(*explain, "--last", 3, "-o", "last.jsonl")
     table = command("efr", "report", "last.jsonl", "--format", "table").out
-    assert "↳ peak, trigger: #5" in table and "Ann: upset, concern 0.75, peak at #6" in table
+    assert "↳ peak, likely trigger: #5" in table and "Ann: upset, concern 0.75, peak at #6" in table
     assert "Leave --per out" in command(*explain, "--per", "conversation", "-o", "a.html").err
 
 

@@ -1,8 +1,8 @@
-import csv
 import json
 
 import pytest
 from helpers import read_lines, write_lines
+from results import read_rows
 
 from cept_hf import CeptConfig
 from cept_hf.core.valence import checkpoint_valences
@@ -26,7 +26,7 @@ def ticket(labels, name="t", agent="neutral", **columns):
         ]
         if signal:
             turns[-1] |= {"signal_label": signal, "signal_score": 0.9}
-    turns = [{"index": index, **turn, **columns} for index, turn in enumerate(turns)]
+    turns = [{"index": index, **turn, "truncated": False, **columns} for index, turn in enumerate(turns)]
     flips = [
         flip | {"triggers": [{"index": flip["index"] - 1, "score": 0.8}] * turns[flip["index"]]["text"].count("*")}
         for flip in find_flips(turns)
@@ -36,11 +36,6 @@ def ticket(labels, name="t", agent="neutral", **columns):
 
 def ann(labels):
     return summarise(ticket(labels))[1]
-
-
-def read_rows(path):
-    with open(path, encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.mark.parametrize(
@@ -184,14 +179,15 @@ def test_a_row_a_conversation_has_the_worst_first_and_its_own_columns(command, t
     write_lines(tmp_path / "results.jsonl", tickets)
     command("efr", "report", "results.jsonl", "--per", "conversation", "-o", "out.csv")
     rows = read_rows(tmp_path / "out.csv")
-    assert [list(row.values())[:10] for row in rows] == [
-        ["thieves", "upset", "0.75", "Ann", "3", "anger", "said anger*", "2", "Agent: offer 2", "gold"],
-        ["mended", "recovered", "0.25", "Ann", "1", "anger", "said anger", "not looked for", "", "basic"],
-        ["delighted", "pleased", "0.0", "Ann", "", "", "", "", "", "gold"],
+    assert [list(row.values())[:9] for row in rows] == [
+        ["thieves", "upset", "0.75", "Ann", "3", "anger", "said anger*", "2", "Agent: offer 2"],
+        ["mended", "recovered", "0.25", "Ann", "1", "anger", "said anger", "not looked for", ""],
+        ["delighted", "pleased", "0.0", "Ann", "", "", "", "", ""],
     ]
-    assert dict(list(rows[1].items())[9:]) == {"plan": "basic", "summary": "Late parcel", "input_outcome": "closed"}
+    assert list(rows[0].values())[9:16] == ["0.80", "Agent", "", "", "False", "", "Agent"]
+    assert dict(list(rows[1].items())[16:]) == {"plan": "basic", "summary": "Late parcel", "input_outcome": "closed"}
     table = command("efr", "report", "results.jsonl", "--per", "conversation", "--format", "table").out
-    assert table.index("thieves") < table.index("↳ Agent: offer 2") < table.index("mended") < table.index("delighted")
+    assert table.index("thieves") < table.index("↳ likely trigger (0.80): Agent: offer 2") < table.index("mended")
     everyone = command("efr", "report", "results.jsonl", "--per", "conversation", "--staff", "none").out
     assert [json.loads(line)["speaker"] for line in everyone.splitlines()] == ["Agent", "Ann", "Ann"]
 
@@ -201,11 +197,12 @@ def test_a_label_of_unknown_valence_is_named_until_a_flag_rates_it_and_the_file_
     done = command("efr", "report", "results.jsonl", "--per", "conversation")
     row = json.loads(done.out.splitlines()[0])
     assert (row["concern"], row["unrated_labels"], done.err.count("impatient")) == (0, "impatient", 1)
-    assert command("efr", "report", "results.jsonl", "--unpleasant", "Impatient,x", "-o", "rated.jsonl").err == ""
+    done = command("efr", "report", "results.jsonl", "--unpleasant", "Impatient,x", "-o", "rated.jsonl")
+    assert "impatient" not in done.err
     assert read_lines(tmp_path / "rated.jsonl")[0]["input_summary"] == "Late parcel"
     done = command("efr", "report", "rated.jsonl", "--per", "conversation", "--staff", "Eve")
     assert json.loads(done.out.splitlines()[0])["outcome"] == "upset"
-    assert done.err.count("\n") == 1 and "--staff Eve matches nobody" in done.err
+    assert "impatient" not in done.err and "--staff Eve matches nobody" in done.err
     assert "both" in command("efr", "report", "rated.jsonl", "--pleasant", "x", "--unpleasant", "X").err
 
 
@@ -218,7 +215,6 @@ def test_csv_has_a_row_a_turn_with_its_flip_and_its_speakers_outcome(command, tm
         ("neutral", "", "", "calm", "", "7"),
         ("anger", "joy", "2", "upset", "2", "7"),
     ]
-    assert "Flips were not looked for" in command("efr", "report", "out.csv", "--format", "table").out
 
 
 def test_the_table_fits_80_columns_lets_fades_recede_and_honours_no_color(command, tmp_path, monkeypatch):
@@ -226,8 +222,9 @@ def test_the_table_fits_80_columns_lets_fades_recede_and_honours_no_color(comman
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.delenv("NO_COLOR", raising=False)
     table = command("efr", "report", "results.jsonl", "--format", "table").out
-    assert "↳ joy → anger, trigger: #2 (0.80)" in table and "(anger → neutral: fades)" in table
-    assert table.endswith("Ann: upset, concern 0.75, peak at #3\n") and max(map(len, table.splitlines())) <= 80
+    assert "↳ joy → anger, likely trigger: #2 (0.80)" in table and "(anger → neutral: fades)" in table
+    assert table.endswith("Ann: upset, concern 0.75, peak at #3, likely caused by Agent\n")
+    assert max(map(len, table.splitlines())) <= 80
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     coloured = command("efr", "report", "results.jsonl", "--format", "table").out

@@ -10,6 +10,7 @@ from typing import Any
 from ...core.conversation import InputError
 from ..columns import column_key, column_named
 from ..options import ReadOptions
+from ..results import are_results
 from ..rows import Row
 from ..times import DAY, date_orders, has_date, in_seconds, may_be_the_clock
 
@@ -50,7 +51,8 @@ class Ordering:
                 )
         # Scattered numbers are ids, and an `index` is often a data frame's row count: neither says anything of time.
         counts_turns = max(numbers) - min(numbers) < 3 * len(numbers)
-        return numbers if counts_turns and not ("time" in self.columns and column_key(column) == "index") else None
+        counts_rows = "time" in self.columns and column_key(column) == "index" and not are_results(rows[0].cells)
+        return numbers if counts_turns and not counts_rows else None
 
     def _times(self, rows: Sequence[Row]) -> list[str]:
         time = self.columns.get("time")

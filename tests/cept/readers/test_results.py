@@ -10,9 +10,9 @@ from cept_hf.readers import input_files, read_labelled, read_records
 
 MISREADS = Path(__file__).parent / "samples" / "misreads"
 OUR_CSV = (
-    "conversation_id,index,speaker,text,label,score,reason_label,reason_score,signal_label,signal_score,staff,caused_by\n"
-    "7,0,Ann,Late,impatient,0.5,waiting,0.25,,,False,Bob\n"
-    "7,1,Bob,Sorry,calm,0.75,,,resolved,1e-05,True,\n"
+    "conversation_id,index,speaker,text,label,score,reason_label,reason_score,signal_label,signal_score,speaker_is_staff\n"
+    "7,0,Ann,Late,impatient,0.5,waiting,0.25,,,False\n"
+    "7,1,Bob,Sorry,calm,0.75,,,resolved,1e-05,True\n"
 )
 AS_IN_GERMANY = OUR_CSV.replace(",", ";").replace(".", ",").replace("False", "FALSCH").replace("True", "WAHR")
 
@@ -22,8 +22,8 @@ def test_our_csv_has_its_numbers_and_nulls_again(tmp_path, content):
     (tmp_path / "out.csv").write_text(content, encoding="utf-8-sig")
     [conversation] = read_conversations(tmp_path / "out.csv")
     assert [list(turn.values())[3:] for turn in conversation["turns"]] == [
-        ["impatient", 0.5, "waiting", 0.25, None, None, False, "Bob"],
-        ["calm", 0.75, None, None, "resolved", 0.00001, True, None],
+        ["impatient", 0.5, "waiting", 0.25, None, None, False],
+        ["calm", 0.75, None, None, "resolved", 0.00001, True],
     ]
     (tmp_path / "worst.csv").write_text('"conversation_id";"outcome";"concern"\n7;upset;0,5')
     (tmp_path / "call.txt").write_text("Ann: Hi")

@@ -1,20 +1,33 @@
-"""Checking saved results, and telling what they do not hold."""
+"""Taking saved results in, whichever format they were saved in."""
 
-from typing import Any, cast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import cast
 
-from cept_hf.core.conversation import InputError, Turn, checked_turns, is_record, name_key
-from cept_hf.core.labels import label_key
+from cept_hf.core.conversation import InputError, Turn, checked_turns, is_one_conversation, is_record, name_key
 from cept_hf.core.records import Fields, Record, has_summary
 
-from ..flips import name_keys, with_previous
 from ..outcomes.summary import OUTCOMES
+from .cells import is_from_csv, record_from_cells
+from .edits import edits_as_emotions, with_known_labels
+
+Results = Fields | Iterable[Fields]  # one whole record, or several
+
+
+def as_saved(conversation: Fields) -> Fields:
+    """If a conversation is a result of ours: the record that was saved, with each edited label as an `emotion`."""
+    return edits_as_emotions(record_from_cells(conversation) if is_from_csv(conversation) else conversation)
+
+
+def checked_results(results: Results) -> Iterator[Record]:
+    return map(checked_result, [results] if is_one_conversation(results) else results)
 
 
 def checked_result(record: object) -> Record:
     """A record of `efr explain` or `cept predict`, with the fields that the writers read."""
     if not is_record(record):
         raise InputError('results are whole records. Give the pipeline {"id": ..., "turns": turns}, not a bare list.')
-    turns, name = checked_turns(record["turns"]), f"conversation {record.get('id')}"
+    record = as_saved({**record, "turns": checked_turns(record["turns"])})
+    turns, name = record["turns"], f"conversation {record.get('id')}"
     first = _first_index(turns)
     for index, turn in enumerate(turns, first):
         if "score" not in turn or not _is_share(turn["score"] or 0):
@@ -26,7 +39,7 @@ def checked_result(record: object) -> Record:
         raise InputError(f"{name}: its flips do not fit its turns. Run `efr explain` on it again.")
     if has_summary(record) and not _fits(record["summary"], turns, held):
         raise InputError(f"{name}: its summary does not fit its turns. Run `efr explain` on it again.")
-    return cast(Record, {"id": None, **record, "turns": turns})
+    return with_known_labels(cast(Record, {"id": None, **record}))
 
 
 def _first_index(turns: list[Turn]) -> int:
@@ -36,15 +49,15 @@ def _first_index(turns: list[Turn]) -> int:
     return first if first > 0 and indices == list(range(first, first + len(turns))) else 0
 
 
-def _is_share(value: Any) -> bool:
+def _is_share(value: object) -> bool:
     return isinstance(value, int | float) and 0 <= value <= 1
 
 
-def _are_triggers(triggers: Any, held: range) -> bool:
+def _are_triggers(triggers: Iterable[Fields], held: range) -> bool:
     return all(trigger["index"] in range(held.stop) and _is_share(trigger["score"]) for trigger in triggers)
 
 
-def _is_flip(flip: Any, held: range) -> bool:
+def _is_flip(flip: Fields, held: range) -> bool:
     try:
         placed = flip["index"] in held and flip["previous_index"] in range(held.stop)
         named = isinstance(flip["label"], str) and isinstance(flip["previous_label"], str)
@@ -53,7 +66,7 @@ def _is_flip(flip: Any, held: range) -> bool:
         return False
 
 
-def _fits(summary: list[Any], turns: list[Turn], held: range) -> bool:
+def _fits(summary: Sequence[Fields], turns: list[Turn], held: range) -> bool:
     try:
         listed = {name_key(entry["speaker"]) for entry in summary}
         speakers = {name_key(turn["speaker"]) for turn in turns}
@@ -65,25 +78,3 @@ def _fits(summary: list[Any], turns: list[Turn], held: range) -> bool:
         )
     except (AttributeError, KeyError, TypeError):
         return False
-
-
-def unsought_speakers(record: Record) -> set[str]:
-    """The `name_key` of each speaker whose flips were not looked for."""
-    turns = record["turns"]
-    speakers = {name_key(turn["speaker"]) for turn in turns}
-    if "flips" not in record:
-        return speakers
-    if has_summary(record):
-        return speakers - name_keys(record.get("flip_speakers", speakers))
-    # Results without a summary do not say, but the labels show who has flips.
-    labels = [label_key(turn["label"] or "") for turn in turns]
-    changed = [now for now, before in with_previous(turns) if before is not None and labels[now] != labels[before]]
-    return {name_key(turns[place]["speaker"]) for place in changed} - {
-        name_key(turn_at(record, flip["index"])["speaker"]) for flip in record["flips"]
-    }
-
-
-def turn_at(record: Record, index: int) -> Fields:
-    """The turn with that index, or a blank one if it is before those that the record holds."""
-    place = index - record["turns"][0]["index"]
-    return record["turns"][place] if place >= 0 else {"index": index, "speaker": None, "text": ""}
