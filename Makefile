@@ -9,7 +9,8 @@ demo: .venv/installed
 	@$(BIN)/efr explain examples/data/support-call.txt -o runs/demo/results.jsonl
 	@$(BIN)/efr report runs/demo/results.jsonl --format table
 	@$(BIN)/efr report runs/demo/results.jsonl -o runs/demo/report.html
-	@echo; echo "The report is in runs/demo/report.html"
+	@$(BIN)/efr report examples/data/month-results.jsonl --by team --by agent -o runs/demo/month.html
+	@echo; echo "This call's report is in runs/demo/report.html, and that of a month of tickets in runs/demo/month.html"
 
 test: .venv/installed-dev
 	$(BIN)/pytest
