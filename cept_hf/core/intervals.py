@@ -1,11 +1,13 @@
 """How sure a share is."""
 
 import math
+from statistics import NormalDist
 
-_Z = 1.959964  # for 95%
+_Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson_interval(hits: int, cases: int) -> tuple[float, float]:
-    centre = (hits + _Z**2 / 2) / (cases + _Z**2)
-    spread = _Z * math.sqrt(hits * (cases - hits) / cases + _Z**2 / 4) / (cases + _Z**2)
-    return max(centre - spread, 0.0), min(centre + spread, 1.0)
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """The 95% interval of the share `count / total`."""
+    centre, weight = count + _Z**2 / 2, total + _Z**2
+    spread = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
+    return (centre - spread) / weight if count else 0.0, (centre + spread) / weight if count < total else 1.0

@@ -15,6 +15,7 @@ from cept_hf.checkpoints import is_checkpoint
 from cept_hf.cli.labelled import add_data_flags, labelled_conversations
 from cept_hf.core.conversation import Conversation, InputError, Turn
 from cept_hf.core.records import Fields
+from cept_hf.corpora.review import is_review
 from cept_hf.jobs.destination import refuse_to_overwrite
 
 from ..checkpoints import SHIPPED
@@ -29,11 +30,13 @@ from ..modeling_efr import EfrForTriggers
 from ..outcomes.staff import STAFF_COLUMN
 from ..pipeline_efr import EmotionFlipPipeline
 from ..reasoning.consistency import SelfConsistency
+from ..results.review import predictions_in
 from .arguments import add_reasoning_flags, voting_options
 from .scores import print_outcome_report, print_raw_text_report, print_trigger_report
 
 Shown = TypeVar("Shown")
 
+_GIVEN_EMOTIONS = ["variant", "blank_text", "submission", "against"]
 _UNTUNED: Fields = {"layout": "paper", "one_shot": True, "window_turns": 5, "max_turn_tokens": 40}
 
 
@@ -42,7 +45,10 @@ def run(argv: Sequence[str]) -> None:
     args = parser.parse_args(argv)
     _refuse_idle_flags(parser, args)
     conversations = labelled_conversations(args, load_split)
-    if args.outcomes:
+    if is_review(conversations) and not (args.outcomes or args.from_text):
+        _refuse_if_set(parser, args, ["model", *_GIVEN_EMOTIONS], "on a review sheet without --outcomes")
+        _show(outcome_report(conversations, list(map(predictions_in, conversations))), print_outcome_report, args)
+    elif args.outcomes:
         unlabelled = [{"id": known["id"], "turns": _who_said_what(known)} for known in conversations]
         outcomes = outcome_report(conversations, _pipeline(args)(unlabelled, summary_only=True))
         _show(outcomes, print_outcome_report, args)
@@ -76,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
 def _refuse_idle_flags(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     """A flag that has no effect would let a score pass for something that it is not."""
     if args.from_text or args.outcomes:
-        idle, why = ["variant", "blank_text", "submission", "against"], "with --from-text or --outcomes"
+        idle, why = _GIVEN_EMOTIONS, "with --from-text or --outcomes"
     else:
         idle, why = ["emotion_model"], "without --from-text or --outcomes"
     _refuse_if_set(parser, args, idle, why)

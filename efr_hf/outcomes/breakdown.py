@@ -1,13 +1,12 @@
 """Counting how conversations ended, by a column, an agent, a reason or a period. Memory grows only with the groups."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import NormalDist
 from typing import TypedDict
 
 from cept_hf.core.conversation import InputError, name_key
+from cept_hf.core.intervals import wilson_interval
 from cept_hf.core.records import Entry, Record
 
 from ..results.checks import Results, checked_results
@@ -20,8 +19,6 @@ ALL, AGENT, REASON = "all", "agent", "reason"
 SMALL_BELOW = 10  # conversations
 
 Key = str | None  # None is the group of the conversations that have no value
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 class Group(TypedDict):
@@ -147,13 +144,6 @@ def refuse_missing(by: str, columns: Sequence[str]) -> None:
     if by not in (AGENT, REASON):
         choices = ", ".join(dict.fromkeys([*columns, AGENT, REASON, *PERIODS]))
         raise InputError(f"no conversation has a column {by!r} to group by. Choose from: {choices}.")
-
-
-def wilson_interval(count: int, total: int) -> tuple[float, float]:
-    """The 95% interval of the share `count / total`."""
-    centre, weight = count + _Z**2 / 2, total + _Z**2
-    spread = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
-    return (centre - spread) / weight if count else 0.0, (centre + spread) / weight if count < total else 1.0
 
 
 def _reasons(endings: Counter[Ending]) -> Counter[str]:

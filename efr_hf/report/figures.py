@@ -1,5 +1,6 @@
 """All that a report counts, gathered in one pass for the terminal, CSV, JSON and the page alike."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from ..outcomes.selection import Selection
 from ..outcomes.summary import summary_of
 
 _STAFF_NAMED = 12
+_ADDRESS_OR_NUMBER = re.compile(r"\S@\w|\d{7}|\+\d[\d ()-]{8}|\d{3}[-. )]+\d{3}[-. ]\d{4}")
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Figures:
         self._total.add(record, summary)
         counted = [tally.add(record, summary) for tally in self.tallies]
         for tally, keys in zip(self.tallies, counted):
-            if not self.view.text and tally.has_column and _are_private(keys, record, summary):
-                raise _private_column(tally, "holds customers' names or words")
+            if not self.view.text and tally.has_column and _are_private(keys, record, summary, tally.by):
+                raise _private_column(tally, "holds ids, addresses, or customers' names or words")
         return counted
 
     def total(self) -> Group | None:
@@ -59,10 +61,15 @@ class Figures:
         return tables
 
 
-def _are_private(keys: Iterable[Key], record: Record, summary: Sequence[Entry]) -> bool:
-    private = {name_key(entry["speaker"]) for entry in summary if not entry["staff"]}
+def _are_private(keys: Iterable[Key], record: Record, summary: Sequence[Entry], by: str) -> bool:
+    values = [key for key in keys if key]
+    customers = {name_key(entry["speaker"]) for entry in summary if not entry["staff"]}
+    staff = {name_key(entry["speaker"]) for entry in summary if entry["staff"]}
     said = {turn["text"].strip() for turn in record["turns"] if " " in turn["text"].strip()}  # "5" may be both
-    return any(key and (name_key(key) in private or key in said) for key in keys)
+    if by != AGENT and any(_ADDRESS_OR_NUMBER.search(value) and name_key(value) not in staff for value in values):
+        return True
+    is_id = len(str(record["id"])) > 2 and str(record["id"]) in values
+    return is_id or any(name_key(value) in customers or value in said for value in values)
 
 
 def _private_column(tally: Tally, fault: str) -> InputError:

@@ -17,7 +17,7 @@ def edit_as_emotion(turn: Turn, saved_label: str | None) -> Turn:
     if not _differ(turn.get("label"), saved_label or ""):
         return {**turn, "label": turn.get("label") or saved_label}
     emotion = turn["emotion"] if _differ(turn.get("emotion"), saved_label or "") else turn["label"]
-    return {**turn, "label": saved_label or emotion, "emotion": emotion}
+    return {**turn, "label": saved_label or emotion, "emotion": emotion, "score": None}
 
 
 def edits_as_emotions(record: Fields) -> Fields:
@@ -33,7 +33,10 @@ def edits_as_emotions(record: Fields) -> Fields:
 
 def with_known_labels(record: Record) -> Record:
     """`record` with each `emotion` in place of a label that differs, and without the results that rested on that."""
-    edited = {turn["index"] for turn in record["turns"] if _differ(turn.get("emotion"), turn["label"] or "")}
+    # `cept predict` keeps a known emotion beside its prediction, so there it is no edit while the score stands.
+    is_explained = "flips" in record or has_summary(record)
+    differing = [turn for turn in record["turns"] if _differ(turn.get("emotion"), turn["label"] or "")]
+    edited = {turn["index"] for turn in differing if is_explained or turn["score"] is None}
     if not edited:
         return record
     unsought = unsought_speakers(record)

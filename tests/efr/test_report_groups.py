@@ -174,8 +174,8 @@ def test_no_text_leaves_no_words_ids_or_customers_names(report, tmp_path, ending
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (("--no-text", "--by", "speaker"), "holds customers' names"),
-        (("--no-text", "--by", "email"), "another value for most conversations"),
+        (("--no-text", "--by", "speaker"), "customers' names"),
+        (("--no-text", "--by", "email"), "addresses"),
         (("--no-text", "--by", "text"), "no conversation has a column"),
         (("--no-text", "--per", "conversation"), "Leave --per out"),
         (("--by", "agent", "--caused-by", "staff"), "too often wrong"),
@@ -185,6 +185,11 @@ def test_no_text_leaves_no_words_ids_or_customers_names(report, tmp_path, ending
 def test_what_would_leak_or_mislead_is_refused(report, tmp_path, flags, message):
     done = report(*flags, "-o", "out.csv")
     assert done.status == 1 and message in done.err and not (tmp_path / "out.csv").exists()
+
+
+def test_no_text_refuses_a_column_that_tells_conversations_apart(command, tmp_path):
+    write_lines(tmp_path / "a.jsonl", [chat(number, "Customer Maya") | {"order": f"A{number}"} for number in range(12)])
+    assert "another value for most" in command("efr", "report", "a.jsonl", "--no-text", "--by", "order").err
 
 
 def test_a_command_says_who_was_taken_for_staff(command, tmp_path):

@@ -158,3 +158,18 @@ def test_triggers_are_dropped_where_rows_were_taken_out_and_a_broken_cell_is_nam
     assert "flips" not in record and record["summary"][0]["peak"]["triggers"] is None
     (tmp_path / "broken.csv").write_text(RELEASED_CSV.replace("anger,0,1,", "anger,0,one,"))
     assert "broken.csv: conversation 7: a cell of its flips" in command("efr", "report", "broken.csv").err
+
+
+def test_predictions_beside_known_emotions_are_no_edits(command, report, cept_folder, tmp_path):
+    turns = [{"speaker": "Ann", "text": "Hello", "emotion": "worried"}]
+    command(
+        "cept",
+        "predict",
+        write_lines(tmp_path / "a.jsonl", [{"id": 1, "turns": turns}]),
+        "--model",
+        cept_folder,
+        "-o",
+        "b.jsonl",
+    )
+    [turn] = report("b.jsonl")[0]["turns"]
+    assert turn["label"] != turn["emotion"] and turn["score"] > 0

@@ -137,7 +137,7 @@ def told_by_words(count, seed):
 def test_three_stages_train_one_adapter_and_learn_triggers_from_the_words(command, tmp_path, backbone):
     write_lines(tmp_path / "words.jsonl", told_by_words(60, seed=0))
     write_lines(tmp_path / "unseen.jsonl", told_by_words(30, seed=1))
-    flags = ["--train-file", "words.jsonl", "--num-train-epochs", 20, "--both-orders", "--save-steps", 500]
+    flags = ["--train-file", "words.jsonl", "--num-train-epochs", 20, "--both-orders", "true", "--save-steps", 500]
     assert train_on_file(command, tmp_path, backbone, "run", *flags).status == 0
     weights = [stored_weights(tmp_path / f"run/checkpoint-stage-{stage}") for stage in (1, 2, 3)]
     assert weights[0].keys() == weights[2].keys() and all(".lora_" in name for name in weights[0])
