@@ -62,6 +62,8 @@ def _describe(reading: Reading, processor_for: Callable[[bool], CeptProcessor]) 
         if name == "left out":
             for line in account.left_out:
                 print(f"{'':15}{printable(f'{line.place} ({line.reason}): {line.text}')}")
+    for warning in account.warnings:
+        print(f"{'note:':15}{printable(warning)}")
     for problem in problems[:_LISTED]:
         print(f"{'problem:':15}{printable(problem)}")
     return problems

@@ -1,6 +1,6 @@
 """The forms in which a pipeline takes conversations. Those that are not our own go through the readers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -34,7 +34,7 @@ def one_conversation(inputs: Any) -> tuple[Any, list[Turn]]:
             f"a list of turns is one conversation, but these have {count} conversation ids. For a result "
             'for each, pass cept_hf.read_conversations(turns). To read them as one, pass {"turns": turns}.'
         )
-    if not readers.has_other_names(items):
+    if not _has_other_names(items, readers):
         return inputs, turns_of(inputs)
     as_in_a_file = {"turns" if is_record(inputs) else "messages": list(items)}
     turns = next(readers.read_conversations(as_in_a_file, id_column="none", time_column="none"))["turns"]
@@ -66,6 +66,15 @@ def _has_further_keys(items: object) -> bool:
     if not isinstance(items, list | tuple) or not all(isinstance(item, Mapping) for item in items):
         return False
     return any(item.keys() - {"speaker", "text"} for item in items)
+
+
+def _has_other_names(turns: Sequence[Turn], readers: ModuleType) -> bool:
+    """Whether the text or the speaker stands under another key than ours."""
+    keys = {key: None for turn in turns for key, value in turn.items() if value is not None}
+    columns = readers.find_columns(list(keys), readers.ReadOptions())
+    speaker = columns.get("speaker") or columns.get("role")
+    lacks_text = any(not isinstance(turn.get("text"), str) and turn.keys() & {"content", "parts"} for turn in turns)
+    return lacks_text or columns.get("text", "text") != "text" or speaker not in ("speaker", None)
 
 
 def _readers() -> ModuleType | None:

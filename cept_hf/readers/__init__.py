@@ -1,44 +1,28 @@
 """Reading conversations from the files and objects that users have."""
 
-import contextlib
 import dataclasses
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import cast
 
 from ..core.conversation import Conversation, InputError
-from .columns import column_named
+from .columns import column_named, find_columns
 from .files import read_files, readings
-from .folders import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, input_files
+from .formats import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, input_files
 from .options import ReadOptions, name_value_pairs, with_keywords
-from .records import in_memory
-from .records.in_memory import conversation_ids, has_other_names, rows_of
-from .source import InputSource, Item, Rejected, at_least_one
+from .records.inputs import conversation_ids, read_data, rows_of
+from .source import InputSource, Item, Json, Rejected, at_least_one
 
-__all__ = [
-    "REJECTS_SUFFIX",
-    "STANDARD_INPUT",
-    "InputFile",
-    "ReadOptions",
-    "Rejected",
-    "conversation_ids",
-    "has_other_names",
-    "input_files",
-    "name_value_pairs",
-    "read_conversations",
-    "read_files",
-    "read_labelled",
-    "read_records",
-    "readings",
-    "rows_of",
-]
+__all__ = ["ReadOptions", "name_value_pairs", "read_conversations", "read_labelled", "read_records"]
+__all__ += ["REJECTS_SUFFIX", "STANDARD_INPUT", "InputFile", "Rejected", "input_files", "read_files", "readings"]
+__all__ += ["conversation_ids", "find_columns", "rows_of"]  # for the pipelines
 
 
 def read_conversations(
-    path: str | os.PathLike[str] | Iterable[Any] | Mapping[str, Any],
+    path: str | os.PathLike[str] | Iterable[Json] | Mapping[str, Json],
     options: ReadOptions | None = None,
-    **settings: Any,
+    **settings: Json,
 ) -> Iterator[Conversation]:
     """Yield `{"id", "turns"}` for each conversation in a file, a folder or an object.
 
@@ -56,15 +40,12 @@ def read_conversations(
         >>> chat["turns"]
         [{'speaker': 'user', 'text': 'Hi', 'role': 'user'}]
     """
-    with _naming_keywords():
+    try:
         options = dataclasses.replace(options or ReadOptions(), **settings)
         items = _from_path(path, options) if isinstance(path, str | os.PathLike) else _from_data(path, "input", options)
-
-    def conversations() -> Iterator[Conversation]:
-        with _naming_keywords():
-            yield from _accepted(items)
-
-    return conversations()
+    except InputError as error:
+        raise InputError(with_keywords(str(error))) from None
+    return _accepted(items, with_keywords)
 
 
 def read_labelled(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Conversation]:
@@ -72,7 +53,7 @@ def read_labelled(path: str | os.PathLike[str], options: ReadOptions) -> Iterato
     return map(_with_known_labels, _accepted(_from_path(path, options.for_labelled_data())))
 
 
-def read_records(rows: Iterable[Any], name: str, options: ReadOptions) -> Iterator[Conversation]:
+def read_records(rows: Iterable[Json], name: str, options: ReadOptions) -> Iterator[Conversation]:
     """As `read_labelled`, from a data set that has a turn or a conversation a row."""
     return map(_with_known_labels, _accepted(_from_data(rows, name, options.for_labelled_data())))
 
@@ -90,20 +71,15 @@ def _from_path(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[I
     return (item for _, item in read_files(input_files([path]), options))
 
 
-def _from_data(data: Any, name: str, options: ReadOptions) -> Iterator[Item]:
-    return at_least_one(in_memory.read(InputSource(name, name, io.BytesIO(), options, in_memory=True), data))
+def _from_data(data: Json, name: str, options: ReadOptions) -> Iterator[Item]:
+    return at_least_one(read_data(InputSource(name, name, io.BytesIO(), options, in_memory=True), data))
 
 
-def _accepted(items: Iterable[Item]) -> Iterator[Conversation]:
-    for item in items:
-        if isinstance(item, Rejected):
-            raise InputError(item.message)
-        yield item
-
-
-@contextlib.contextmanager
-def _naming_keywords() -> Iterator[None]:
+def _accepted(items: Iterable[Item], worded: Callable[[str], str] = str) -> Iterator[Conversation]:
     try:
-        yield
+        for item in items:
+            if isinstance(item, Rejected):
+                raise InputError(item.message)
+            yield item
     except InputError as error:
-        raise InputError(with_keywords(str(error))) from None
+        raise InputError(worded(str(error))) from None

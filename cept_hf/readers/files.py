@@ -9,21 +9,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.conversation import Conversation, InputError
-from .folders import STANDARD_INPUT, InputFile
-from .formats import read_source
+from ..core.conversation import MAX_TURNS, Conversation
+from .formats import STANDARD_INPUT, InputFile, read_source
+from .mailboxes import threads
 from .options import ReadOptions
-from .source import (
-    Account,
-    InputSource,
-    Item,
-    NoConversation,
-    Rejected,
-    at_least_one,
-    from_file,
-    with_details,
-    within_limit,
-)
+from .source import TOO_MANY_TURNS, Account, InputSource, Item, NoConversation, Rejected, at_least_one, with_source
 
 logger = logging.getLogger(__name__)
 
@@ -60,42 +50,41 @@ def readings(files: Sequence[InputFile], options: ReadOptions) -> Iterator[Readi
 
 
 def read_files(files: Sequence[InputFile], options: ReadOptions) -> Iterator[tuple[InputFile, Item]]:
-    """Each conversation or rejected record, with its file."""
-    for folder, group in itertools.groupby(_counted(files, options), key=lambda found: found[0]):
-        found = ((file, item) for _, file, item in group)
-        for file, item in _joined(list(found)) if folder else found:
-            if len(files) > 1 and not folder and not isinstance(item, Rejected) and item["id"] != file.short_name:
-                item = from_file(item, file.short_name)
-            yield file, item
-
-
-def _counted(files: Sequence[InputFile], options: ReadOptions) -> Iterator[tuple[str | None, InputFile, Item]]:
-    """Items, each with the folder whose conversation it is a part of, if any. Then says how much was left out."""
+    """Each conversation or rejected record, with its file. Then says how much was left out."""
     reasons, names = Counter[str](), []
-    for file, account, items in readings(files, options):
-        for item in items:
-            yield None if isinstance(item, Rejected) else account.notes.get("part of"), file, item
-        if "note" in account.notes:
-            logger.warning("%s: %s", file.path, account.notes["note"])
-        reasons += account.reasons
-        names += [file.path] * bool(account.reasons)
+    for _, in_folder in itertools.groupby(readings(files, options), lambda reading: Path(reading.file.path).parent):
+        parts = []
+        for file, account, items in in_folder:
+            for item in items:
+                if account.is_part and not isinstance(item, Rejected):
+                    parts.append((file, item))
+                else:
+                    yield file, with_source(item, file.short_name) if len(files) > 1 else item
+            for warning in account.warnings:
+                logger.warning("%s: %s", file.path, warning)
+            if account.reasons:
+                reasons += account.reasons
+                names.append(file.path)
+        yield from _joined(parts)
     if names:
         where = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
-        counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
+        counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common(_MAX_NAMED))
         message = "%s: lines or messages left out as no turns: %s (%s). `cept inspect` lists them."
         logger.warning(message, where, f"{reasons.total():,}", counts)
 
 
-def _joined(parts: Sequence[tuple[InputFile, Item]]) -> list[tuple[InputFile, Item]]:
-    """One conversation from the files into which a service has cut it."""
-    file, folder = parts[0][0], Path(parts[0][0].path).parent
-    chats: list[Conversation] = [item for _, item in parts if not isinstance(item, Rejected)]
-    try:
-        turns = sorted(within_limit(turn for chat in chats for turn in chat["turns"]), key=lambda turn: turn["time"])
-    except InputError as error:
-        return [(file, Rejected(f"{folder}: {error}"))]
-    name = file.short_name.rpartition("/")[0] or folder.resolve().name
-    return [(file, with_details({"id": name, "turns": turns}, dict(chats[0])))]
+def _joined(parts: Sequence[tuple[InputFile, Conversation]]) -> Iterator[tuple[InputFile, Item]]:
+    """The conversations that a service has cut into the files of one folder. A chat is named for that folder."""
+    chats: dict[str, Conversation] = {}
+    for file, part in parts:
+        if "link" not in part:
+            folder = file.short_name.rpartition("/")[0] or Path(file.path).resolve().parent.name
+            name = folder if part["id"] == file.short_name else str(part["id"])
+            chats.setdefault(name, part | {"id": name, "turns": []})["turns"] += part["turns"]
+    for chat in chats.values():
+        chat["turns"].sort(key=lambda turn: turn["time"])
+    for chat in [*chats.values(), *threads(part for _, part in parts if "link" in part)]:
+        yield parts[0][0], Rejected(f"{chat['id']}: {TOO_MANY_TURNS}") if len(chat["turns"]) > MAX_TURNS else chat
 
 
 def _reading(file: InputFile, options: ReadOptions) -> Reading:

@@ -16,9 +16,9 @@ def _option(text: str) -> Any:
 class ReadOptions:
     """How to read input. Each field is a keyword of `read_conversations`, and a flag of the commands."""
 
-    encoding: str | None = _option("For files that are not UTF-8, UTF-16 or Windows-1252.")
+    encoding: str | None = _option("The files' encoding, such as cp1250 (detected).")
     input_format: str | None = _option("Read files as this format, whatever their names: csv, jsonl, txt, vtt, ...")
-    text_column: str | None = _option("The column, or key, of the text.")
+    text_column: str | None = _option("The column of the text. In JSON, a key or a path such as message.body.")
     speaker_column: str | None = _option("The column of the speaker.")
     id_column: str | None = _option("The column that tells conversations apart; `none` if all rows are one.")
     time_column: str | None = _option("The column of the time, by which turns are sorted; `none` to keep their order.")
@@ -27,6 +27,8 @@ class ReadOptions:
     sheet: str | None = _option("The sheet of a workbook.")
     label_map: list[str] | None = _option("Rename known labels: OLD=NEW ...")
     speaker_names: list[str] | None = _option("Who speaks in a `Name: text` transcript; `none` if it names nobody.")
+    answer_column: str | None = _option("The column of the answer, if a row holds both sides; `none` to ignore it.")
+    turns: str | None = _option("The path to the list of turns in nested JSON, such as parts.items.")
 
     def __post_init__(self) -> None:
         if isinstance(self.speaker_names, str):
@@ -37,9 +39,7 @@ class ReadOptions:
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
-            raise InputError(
-                f"--encoding {self.encoding} is unknown. Try a name such as cp1250 or shift_jis."
-            ) from None
+            raise InputError(f"--encoding {self.encoding} is unknown. Try a name such as cp1250 or gbk.") from None
 
     def is_none(self, option: str) -> bool:
         """Whether the user has said that there is no such column."""
@@ -53,20 +53,19 @@ class ReadOptions:
 def with_keywords(message: str) -> str:
     """`message` for a Python caller: `--id-column none` becomes `id_column='none'`."""
     flags = "|".join(option.name.replace("_", "-") for option in fields(ReadOptions))
+    pattern = rf"--(?P<name>{flags})(?: (?P<quoted>'.*?'|\".*?\")| (?P<word>none|dmy|mdy|label)\b)?"
 
     def keyword(flag: re.Match[str]) -> str:
         value = flag["quoted"] or (repr(flag["word"]) if flag["word"] else "")
         return f"{flag['name'].replace('-', '_')}={value}"
 
-    return re.sub(
-        rf"--(?P<name>{flags})(?: (?P<quoted>'.*?'|\".*?\")| (?P<word>none|dmy|mdy|label)\b)?", keyword, message
-    )
+    return re.sub(pattern, keyword, message)
 
 
-def name_value_pairs(given: Mapping[str, Any] | Sequence[str] | None, usage: str) -> dict[str, Any]:
+def name_value_pairs(pairs: Mapping[str, Any] | Sequence[str] | None, usage: str) -> dict[str, Any]:
     """A mapping as a recipe gives it, or as flags do: `NAME=VALUE ...`"""
-    if given is None or isinstance(given, Mapping):
-        return dict(given or {})
-    if malformed := [pair for pair in given if "=" not in pair]:
+    if pairs is None or isinstance(pairs, Mapping):
+        return dict(pairs or {})
+    if malformed := [pair for pair in pairs if "=" not in pair]:
         raise InputError(f"{malformed[0]!r} has no '='. Write {usage}")
-    return dict(pair.split("=", 1) for pair in given)
+    return dict(pair.split("=", 1) for pair in pairs)

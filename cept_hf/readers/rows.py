@@ -2,43 +2,56 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.conversation import InputError, Turn, checked_turn
 from ..core.labels import LABEL_WORDS, label_key, mapped_label
-from .columns import NAMES, column_key, column_named, required_columns
+from .columns import NAMES, are_results, column_key, column_named, number, required_columns, result_value
+from .nested import is_prose, parsed, text_of
 from .options import ReadOptions, name_value_pairs
 from .placeholders import is_placeholder
-from .results import are_results, number, result_value
-from .source import InputSource
+from .source import InputSource, Json
 
 BY_MACHINE = "system or tool message"
+MACHINE_ROLES = {"system", "developer", "tool", "function"}
 
-_MACHINE_ROLES = {"system", "developer", "tool", "function"}
+_PERSON_KEYS = "name displayname username login email id role type".split()
 _KEPT_BY_ROLE = ("emotion", "triggers", "label", "score", "input_label", "input_score", "role")
 
 
 class Row(NamedTuple):
     place: str
-    cells: Mapping[str, Any]
-    surplus: tuple[Any, ...] = ()  # cells beyond the header
+    cells: Mapping[str, Json]
+    surplus: tuple[Json, ...] = ()  # cells beyond the header
 
     def text(self, column: str | None) -> str:
         value = self.cells.get(column or "")
         return "" if value is None or value != value else str(value).strip()
+
+    def with_cells(self, **cells: Json) -> "Row":
+        return self._replace(cells={**self.cells, **cells})
+
+    def without(self, columns: Mapping[str, str]) -> dict[str, Json]:
+        """The cells that pass through."""
+        return {column: cell for column, cell in self.cells.items() if column not in columns.values()}
 
 
 def header_of(rows: Sequence[Row]) -> list[str]:
     return list({column: None for row in rows for column in row.cells})
 
 
-def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str] = NAMES) -> dict[str, str]:
+def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str] = ()) -> dict[str, str]:
     """The column for each role, by its name and, for the text and `label`, by what it holds."""
     options, header = source.options, header_of(rows)
     columns = required_columns(header, options, required)
     if not options.text_column and not any(row.cells.get(columns["text"]) for row in rows):
         filled = [column for column in header if any(row.cells.get(column) for row in rows)]
         columns["text"] = column_named(filled, NAMES["text"]) or columns["text"]
+    if "answer" in columns and not options.answer_column and column_key(columns["text"]) in NAMES["text"][:-1]:
+        answers = (text_of(parsed(row.cells.get(columns["answer"]))) for row in rows)
+        has_sides = len({row.text(columns.get("role")) for row in rows}) > 1
+        if has_sides or are_results(header) or not any(map(is_prose, answers)):
+            del columns["answer"]
     label, score = column_named(header, ["label"]), column_named(header, ["score"])
     if not label or column_key(options.emotion_column) == "label":
         return columns
@@ -51,9 +64,7 @@ def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str]
         others |= {"input_label": label, "input_score": score}
     elif columns.get("emotion") != label or options.label_map is not None or _are_emotions(labels):
         return columns
-    source.notes["note"] = (
-        f"the column {label!r} holds no usual emotions. If they are yours, use --emotion-column label."
-    )
+    source.warn(f"the column {label!r} holds no usual emotions. If they are yours, use --emotion-column label.")
     return others
 
 
@@ -71,26 +82,23 @@ def _are_probabilities(rows: Sequence[Row], score: str, or_empty: bool) -> bool:
 
 def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, str], messages: bool) -> list[Row]:
     """The rows that are turns; the others are left out. `messages` says that they are JSON, and not a table."""
-    from_api = column_key(columns["text"]) == "content"
-    machines = _MACHINE_ROLES if from_api else _MACHINE_ROLES - {"developer"}
+    from_api = column_key(columns["text"]) in ("content", "parts")
+    machines = MACHINE_ROLES if from_api else MACHINE_ROLES - {"developer"}
     if not (from_api and messages) and _system_is_a_speaker(rows, columns):
         machines = machines - {"system"}
     kept = []
     for row in rows:
         content, role = row.cells.get(columns["text"]), row.text(columns.get("role")).lower()
-        text = _text_of(content) if isinstance(content, list) else row.text(columns["text"])
-        if (
-            messages
-            and not text
-            and (key := column_named(filter(row.cells.get, row.cells), NAMES["text"])) not in (None, columns["text"])
-        ):
-            raise InputError(f'{row.place} has no "{columns["text"]}", but "{key}". Use one key for the text.')
+        text, other_key = text_of(content).strip(), column_named(filter(row.cells.get, row.cells), NAMES["text"])
+        if messages and not text and other_key not in (None, columns["text"]):
+            raise InputError(f'{row.place} has no "{columns["text"]}", but "{other_key}". Use one key for the text.')
         name = row.text(columns.get("speaker")) if columns.get("speaker") != columns.get("role") else ""
         # Beside people's names, a role is a job title, unless this is a chat API's log.
         by_machine = role in machines and (not name or (from_api and (messages or role != "developer")))
+        by_machine = by_machine or (not name and row.text("type") == "system_message")
         if by_machine or (not text and (row.cells.get("tool_calls") or row.cells.get("function_call"))):
             source.leave_out(row.place, BY_MACHINE, text)
-        elif not text and (isinstance(content, list) or (messages and content is None) or not (name or role)):
+        elif not text and ((messages and not isinstance(content, str)) or not (name or role)):
             source.leave_out(row.place, "no text", " ".join(map(row.text, row.cells)))
         elif is_placeholder(text):
             source.leave_out(row.place, "placeholder", " ".join(map(row.text, row.cells)))
@@ -102,16 +110,16 @@ def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, 
 def _system_is_a_speaker(rows: Sequence[Row], columns: Mapping[str, str]) -> bool:
     """In dialogue data sets `system` is what answers the user. Where there is an answerer, it writes prompts."""
     said = [(row.text(columns.get("id")), row.text(columns.get("role")).lower()) for row in rows]
-    others = {role for _, role in said} - _MACHINE_ROLES - {""}
+    others = {role for _, role in said} - MACHINE_ROLES - {""}
     answers = any(a[0] == b[0] and a[1] in others and b[1] == "system" for a, b in pairwise(said))
     greets = column_key(columns["text"]) != "content"
     return len(others) == 1 and others != {"assistant"} and (answers or greets)
 
 
-def as_turns(given: Sequence[Row], kept: Sequence[Row], columns: Mapping[str, str], options: ReadOptions) -> list[Turn]:
+def as_turns(rows: Sequence[Row], kept: Sequence[Row], columns: Mapping[str, str], options: ReadOptions) -> list[Turn]:
     """One conversation's turns, from the rows that were `kept`, in their new order."""
     marked = "triggers" in columns and any(r.text(columns["triggers"]).lower() not in ("", "none", "[]") for r in kept)
-    if marked and (moved := next((old for old, new in zip(given, kept) if old is not new), None)):
+    if marked and (moved := next((old for old, new in zip(rows, kept) if old is not new), None)):
         raise InputError(
             f"{moved.place} is no turn or is out of order, so the indices in {columns['triggers']!r} could mean other "
             "turns than intended. Keep only turns, in the order spoken, and count them from 0."
@@ -130,8 +138,8 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
     if not row.text(columns.get("speaker")) and not options.speaker_column:
         speaker = row.cells.get(columns.get("role", ""))
     if isinstance(speaker, Mapping):
-        speaker = speaker.get("name") or speaker.get("id") or speaker
-    turn = {"speaker": speaker, "text": _text_of(text) if isinstance(text, list) else text}
+        speaker = speaker.get(column_named(filter(speaker.get, speaker), _PERSON_KEYS) or "", speaker)
+    turn = {"speaker": speaker, "text": text_of(text)}
     roles = {columns[role]: role for role in _KEPT_BY_ROLE if role in columns}
     is_result = are_results(row.cells)
     taken = ("speaker", "text", "emotion") if is_result else ("speaker", "text", "emotion", "source")
@@ -148,14 +156,3 @@ def as_turn(row: Row, columns: Mapping[str, str], options: ReadOptions) -> Turn:
     if turn.get("emotion"):
         turn["emotion"] = mapped_label(turn["emotion"], name_value_pairs(options.label_map, "--label-map OLD=NEW"))
     return turn
-
-
-def _text_of(content: list[Any]) -> str:
-    """The parts of a message that are text, and not pictures or tool calls."""
-    parts = [
-        part.get("text") or part.get("content")
-        if isinstance(part, Mapping) and part.get("type") not in ("tool_result", "reasoning")
-        else part
-        for part in content
-    ]
-    return "\n".join(part for part in parts if isinstance(part, str))

@@ -1,16 +1,15 @@
 """One input, as bytes or as text, and the account of what a reader made of it."""
 
+import copy
 import io
 import itertools
 import os
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
-
-from charset_normalizer import from_bytes
+from typing import Any, BinaryIO, NamedTuple, Self, TextIO, TypeVar, cast
 
 from ..core.conversation import MAX_TURNS, Conversation, InputError, Turn
 from .options import ReadOptions
@@ -29,6 +28,7 @@ _UNDECODED = re.compile("[\0\udc80-\udcff]")
 _ENCODING_ADVICE = "Name its encoding with --encoding, or save it as UTF-8."
 
 T = TypeVar("T")
+Json = Any  # a value from a user's file or program, whose shape is not known until it has been looked at
 
 
 class NoConversation(InputError):
@@ -40,7 +40,7 @@ class Rejected:
     """A record that cannot be used. The rest of its file still can."""
 
     message: str
-    record: Any = None
+    record: Json = None
     no_conversation: bool = False
 
 
@@ -62,12 +62,14 @@ class Account:
     notes: dict[str, str] = field(default_factory=dict)
     reasons: Counter[str] = field(default_factory=Counter)
     left_out: list[LeftOut] = field(default_factory=list)  # the first thousand
+    warnings: dict[str, None] = field(default_factory=dict)  # each once, in order
+    is_part: bool = False  # the other files of its folder may continue its conversations
 
 
 @dataclass
 class InputSource:
     name: str  # in messages
-    default_id: str
+    default_id: Json
     file: BinaryIO
     options: ReadOptions
     account: Account = field(default_factory=Account)
@@ -77,17 +79,18 @@ class InputSource:
         self.head = self.file.read(_SAMPLE_BYTES)
         self.notes = self.account.notes
 
+    def within(self, default_id: Json, options: ReadOptions) -> Self:
+        """The same input and account, for reading one record of it."""
+        source = copy.copy(self)
+        source.default_id, source.options = default_id, options
+        return source
+
     def content(self, limit: int = MAX_LOADED_BYTES) -> bytes:
-        content = io.BytesIO()
-        size = os.path.getsize(self.name) if len(self.head) == _SAMPLE_BYTES and os.path.isfile(self.name) else 0
-        more = self.head
-        while more and size <= limit:  # a pipe's size is known only by reading it
-            content.write(more)
-            more = self.file.read(_SAMPLE_BYTES)
-            size = max(size, content.tell())
-        if size > limit:
+        size = os.path.getsize(self.name) if os.path.isfile(self.name) else 0  # a pipe's is known only by reading it
+        content = self.head + self.file.read(limit) if len(self.head) == _SAMPLE_BYTES and size <= limit else self.head
+        if max(size, len(content)) > limit:
             raise InputError(f"it is over the limit of {limit:,} bytes. Split it, or use JSON Lines.")
-        return content.getvalue()
+        return content
 
     def archive(self, limit: int = MAX_LOADED_BYTES) -> BinaryIO:
         """The content of an Office file, which is a zip archive."""
@@ -99,11 +102,7 @@ class InputSource:
     def loaded(self, limit: int = MAX_LOADED_BYTES) -> TextIO:
         """All of the text, with every kind of line end as a line feed. Pass what is read from it to `decoded`."""
         content = self.content(limit)
-        # Plain ASCII says nothing of the encoding.
-        starts = range(0, len(content), _SAMPLE_BYTES)
-        start = next((at for at in starts if not content[at : at + _SAMPLE_BYTES].isascii()), 0)
-        encoding = self._encoding(content[start : start + 2 * _SAMPLE_BYTES])
-        return io.TextIOWrapper(io.BytesIO(content), encoding, "surrogateescape")
+        return io.TextIOWrapper(io.BytesIO(content), self.encoding_of(content), "surrogateescape")
 
     def transcript(self) -> str:
         """The text without the colour codes and no-break spaces that copying it around leaves behind."""
@@ -114,12 +113,12 @@ class InputSource:
 
     def opening(self) -> str:
         """The start of the text, for telling formats apart."""
-        return self.head.decode(self._encoding(self.head), "replace").lstrip("\ufeff").replace("\r", "\n").lstrip()
+        return self.head.decode(self._detected(self.head), "replace").lstrip("\ufeff").replace("\r", "\n").lstrip()
 
     def streamed_lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines of a file of any size. Pass each to `decoded`."""
         stream = io.BufferedReader(_Replayed(self.head, self.file))
-        text = io.TextIOWrapper(stream, self._encoding(self.head), "surrogateescape")
+        text = io.TextIOWrapper(stream, self.encoding_of(self.head), "surrogateescape")
         for number in itertools.count(1):
             if not (line := text.readline(MAX_LINE_CHARACTERS)):
                 return
@@ -127,33 +126,38 @@ class InputSource:
                 raise InputError(f"line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters. Split it.")
             yield number, line
 
-    def _encoding(self, sample: bytes) -> str:
+    def encoding_of(self, content: bytes) -> str:
+        encoding = self.notes["encoding"] = self._detected(content)
+        if not (self.options.encoding or encoding.startswith("utf")):
+            self.warn(f"it is not Unicode, and was read as {encoding}. If letters look wrong, pass --encoding.")
+        return encoding
+
+    def _detected(self, content: bytes) -> str:
         if self.options.encoding:
             return self.options.encoding
-        if len(sample) >= _SAMPLE_BYTES and (end := max(sample.rfind(b" "), sample.rfind(b'"'))) > 0:
-            # The sample must not end inside a character: it ends at a space or a quote, on a UTF-16 boundary.
-            sample = sample[: end + end % 2]
-        known = ["utf_8", "utf_16", "cp1252"]
-        matches = from_bytes(sample, cp_isolation=known, threshold=10, preemptive_behaviour=False)
-        # Not .best(), which takes a short UTF-8 text with a euro sign for Windows-1252.
-        match = min(matches, key=lambda match: known.index(match.encoding), default=None)
-        if match is None:
-            raise InputError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {_ENCODING_ADVICE}")
-        self.notes["encoding"] = match.encoding
-        return match.encoding
+        import chardet
+
+        # Plain ASCII says nothing of the encoding, so the sample starts shortly before it ends.
+        first = re.search(rb"[^\x01-\x7f]", content)
+        sample = content[max(first.start() - 1000, 0) :][:_SAMPLE_BYTES] if first else b""
+        era = chardet.EncodingEra.MODERN_WEB
+        return chardet.detect(sample, encoding_era=era, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"
+
+    def warn(self, message: str) -> None:
+        self.account.warnings[message] = None
 
     def leave_out(self, place: str, reason: str, text: object = "") -> None:
         self.account.reasons[reason] += 1
         if len(self.account.left_out) < _MAX_LISTED:
             self.account.left_out.append(LeftOut(place, reason, str(text or "")[:200]))
 
-    def conversation(self, turns: Iterable[Turn], conversation_id: Any = None) -> Conversation:
+    def conversation(self, turns: Iterable[Turn], conversation_id: Json = None) -> Conversation:
         """The record of `turns`, each of which has been checked."""
         if not (listed := within_limit(turns)):
             raise NoConversation(NO_TURNS)
         return {"id": self.default_id if conversation_id is None else conversation_id, "turns": listed}
 
-    def reject(self, problem: object, record: Any = None) -> Rejected:
+    def reject(self, problem: object, record: Json = None) -> Rejected:
         return Rejected(f"{self.name}: {problem}", record, isinstance(problem, NoConversation))
 
 
@@ -180,16 +184,18 @@ def at_least_one(items: Iterator[Item]) -> Iterator[Item]:
     yield from items
 
 
-def with_details(conversation: Conversation, details: dict[str, Any]) -> Conversation:
+def with_details(conversation: Conversation, details: Mapping[str, Json]) -> Conversation:
     """The record with further keys, such as a title, which pass through to the output."""
     if "source" in details and "models" not in details:  # only in our own results is it a file's name
         details = {"input_source" if key == "source" else key: value for key, value in details.items()}
     return cast(Conversation, {**conversation, **{k: v for k, v in details.items() if k not in conversation}})
 
 
-def from_file(conversation: Conversation, name: str) -> Conversation:
+def with_source(item: Item, name: str) -> Item:
     """Ids start again in each file, so `source` says whose they are."""
-    return cast(Conversation, {"id": conversation["id"], "source": name} | conversation)
+    if isinstance(item, Rejected) or name in ("", item["id"]):
+        return item
+    return cast(Conversation, {"id": item["id"], "source": name} | item)
 
 
 class _Replayed(io.RawIOBase):

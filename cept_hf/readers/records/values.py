@@ -1,143 +1,190 @@
-"""JSON values: our own shapes, chat API logs and speech recognisers' segments."""
+"""JSON values: services' exports, our own shapes, chat API logs, tickets and speech recognisers' segments."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 
-from ...core.conversation import MAX_TURNS, Conversation, InputError, Turn, check_nesting, checked_turns
+from ...core.conversation import MAX_TURNS, InputError, Turn, check_nesting, checked_turn, checked_turns
 from ..columns import NAMES, column_key, column_named, find_columns
+from ..nested import advice, at_path, count_unread, leaves, text_of, unwrapped, with_paths, with_replies
 from ..options import ReadOptions
-from ..rows import Row, as_turn, as_turns, columns_of, spoken_rows
-from ..services import json_service, read_export
-from ..source import InputSource, Item, NoConversation, Rejected, with_details
-from ..tables.ordering import Ordering
-from ..tables.table import check_size, read_rows
-from ..text.cues import join_cues
+from ..rows import Row, as_turn, columns_of
+from ..services.registry import Service, first_of, present, service_for
+from ..source import InputSource, Item, Json, NoConversation, Rejected, with_details
+from ..tables.conversations import check_size, read_rows
+from ..text.subtitles import join_cues, turns_of_words
+from ..text.transcripts import spoken_in
 
+_RECORDS_TO_JUDGE_BY = 50
+_TABLES = "data records rows traces logs tickets".split()  # lists whose rows may be of several conversations
 _TURN_LISTS = "turns messages segments utterances conversation conversations dialogue dialog transcript data".split()
+_REPLIES, _OTHER_LISTS = ["comments", "replies"], "chatmessages chathistory history contents events words".split()
+_PAGE_HOLDERS = ("meta", "pages", "links", "paging", "pagination", "response_metadata")
+_NEXT_PAGE = "next nextpage nextpageurl nextpageuri nextpagetoken nexttoken nextcursor nextrecordsurl cursor".split()
+_OPENERS = ["requester", "reporter", "customer", *(name for name in NAMES["speaker"] if name != "name")]
 
 
-def turn_list_key(value: Any) -> str | None:
-    if not isinstance(value, Mapping):
-        return None
-    return column_named([key for key, item in value.items() if isinstance(item, list) or key == "turns"], _TURN_LISTS)
-
-
-def is_conversation(value: Any) -> bool:
-    return isinstance(value, list) or turn_list_key(value) is not None
-
-
-def holds_a_table(value: Any, options: ReadOptions) -> bool:
-    """Whether the list in `{"messages": [...]}` or the like is rows that may be of several conversations."""
-    key = turn_list_key(value)
-    first = value[key][0] if key and isinstance(value[key], list) and value[key] else None
-    if not isinstance(first, Mapping) or column_key(key) in ("turns", "segments"):
-        return False
-    return column_key(key) == "data" or "id" in find_columns(list(first), options)
-
-
-def read_value(source: InputSource, value: Any) -> Iterator[Item]:
+def read_value(source: InputSource, value: Json) -> Iterator[Item]:
     """The conversations in a whole JSON file's value."""
-    key = turn_list_key(value)
-    items = value[key] if key else value
-    if service := json_service(value):
-        yield from read_export(source, service, value, source.default_id)
-    elif isinstance(items, list) and items and (not key or is_conversation(items[0]) or json_service(items[0])):
-        yield from read_records(source, ((f"item {number}", item) for number, item in enumerate(items, 1)))
-    elif is_conversation(value) and not holds_a_table(value, source.options):
-        yield read_conversation(source, value, source.default_id, "")
-    else:
-        yield from read_records(source, [("line 1", value)])
+    if isinstance(value, list) and value and not service_for("json", value):
+        return read_records(source, ((f"item {number}", item) for number, item in enumerate(value, 1)))
+    return read_records(source, [("", value)])
 
 
-def read_records(source: InputSource, records: Iterable[tuple[str, Any]]) -> Iterator[Item]:
+def read_records(source: InputSource, records: Iterable[tuple[str, Json]]) -> Iterator[Item]:
     """Placed values, each a conversation or a turn. Conversations stream; turns are gathered into a table."""
-    rows: list[Row] = []
-    streamed, text_key = False, None
-    for place, value in records:
-        if isinstance(value, Rejected):
-            yield value
-        elif (not rows and json_service(value)) or is_conversation(value):
-            streamed = True
-            try:
+    options, records, rows, streamed = source.options, iter(records), list[Row](), False
+    first = list(islice(records, _RECORDS_TO_JUDGE_BY))
+    is_log = not options.turns and _are_requests((unwrapped(value) for _, value in first), options)
+    for place, value in chain(first, records):
+        try:
+            check_nesting(value, place or "the record")
+            flat = with_paths(source, unwrapped(value)) if isinstance(value, Mapping) else value
+            if isinstance(value, Mapping) and _has_more_pages(value):
+                source.warn("it is one page of several, so conversations may be cut short. Fetch the other pages too.")
+            is_listed = options.turns or service_for("json", value) or is_conversation(flat)
+            if isinstance(value, Rejected):
+                yield value
+            elif is_listed and not is_log and not (rows and _is_turn(flat, options)):
+                streamed = True
                 yield from _conversations_in(source, value, place)
-            except InputError as error:
-                yield source.reject(error, value)
-        elif not streamed and _is_turn(value, text_key, source.options):
-            text_key = text_key or find_columns(list(value), source.options)["text"]
-            if text_key not in value and "role" not in value:
-                raise InputError(f'{place} has no "{text_key}", as {rows[0].place} has. Use one key for the text.')
-            rows.append(Row(place, value))
-            check_size(rows, source.options)
-        else:
-            found = (
-                f"the keys {', '.join(map(repr, list(value)[:20]))}" if isinstance(value, Mapping) else repr(value)[:60]
-            )
-            wanted = '"turns"' if streamed else '"turns", or a turn with "text" (--text-column names another key)'
-            yield source.reject(NoConversation(f"{place}: found {found}, not a conversation with {wanted}."), value)
+            elif not streamed and isinstance(flat, Mapping) and (rows or is_log or _is_turn(flat, options)):
+                rows += [Row(place or "line 1", message) for message in with_replies([flat])]
+            else:
+                keys = f"the keys {', '.join(map(repr, list(value)[:20]))}" if isinstance(value, Mapping) else None
+                wanted = '"turns"' if streamed else '"turns", or a turn with "text" (--text-column names another key)'
+                raise NoConversation(f"found {keys or repr(value)[:60]}, not a conversation with {wanted}.")
+        except InputError as error:
+            problem = f"{place}: {error}" if place and not str(error).startswith(place) else str(error)
+            is_other = isinstance(error, NoConversation)
+            yield source.reject(NoConversation(problem + advice(value)) if is_other else problem, value)
+        check_size(rows, options)
     if rows:
         yield from read_rows(source, rows, messages=True)
 
 
-def _is_turn(value: Any, text_key: str | None, options: ReadOptions) -> bool:
-    if not isinstance(value, Mapping):
-        return False
-    return bool(text_key and (text_key in value or "role" in value)) or "text" in find_columns(list(value), options)
+def _conversations_in(source: InputSource, value: Json, place: str) -> Iterator[Item]:
+    path, default_id = source.options.turns, f"{source.default_id}:{place.split()[-1]}" if place else source.default_id
+    source = source.within(default_id, replace(source.options, turns=None) if path else source.options)
+    if not path and (service := service_for("json", value)):
+        return _read_export(source, service, value)
+    value = value if path else unwrapped(value)
+    key = path or _turn_list_key(value)
+    items = at_path(value, path) if path else value[key] if key else value
+    if path and not (items and isinstance(items, list)):
+        raise NoConversation(f"--turns {path!r} leads to no list of turns.")
+    first = first_of(items) if key else None
+    is_record = not path and is_conversation(first) and not _is_turn(first, source.options)
+    if is_record or isinstance(first, list) or service_for("json", first):
+        return read_value(source, items)
+    record = {name: item for name, item in value.items() if name != key} if isinstance(value, Mapping) else {}
+    return read_conversation(source, items, column_key(key), record, f"{place}: " if place else "")
 
 
-def _conversations_in(source: InputSource, value: Any, place: str) -> Iterator[Item]:
-    default_id = f"{source.default_id}:{place.split()[-1]}"
-    if service := json_service(value):
-        yield from read_export(source, service, value, default_id)
-    elif holds_a_table(value, source.options):
-        turns = enumerate(value[turn_list_key(value)])
-        yield from read_records(source, ((f"{place}, turn {index}", turn) for index, turn in turns))
-    else:
-        yield read_conversation(source, value, default_id, place)
-
-
-def read_conversation(source: InputSource, value: Any, default_id: str, place: str) -> Conversation:
-    key = turn_list_key(value)
-    record = dict(value) if key else {}
-    values = record.pop(key) if key else value
+def _read_export(source: InputSource, service: Service, value: Json) -> Iterator[Item]:
+    """A chat that has no turn, such as one of pictures alone, is no fault."""
+    source.notes["format"], texts = service.name, list[str]()
     try:
-        check_nesting(record, "the record")
-        turns = _turns(source, values, column_key(key), f"{place}: " if place else "")
-        named = source.options.id_column
-        id_key = column_named(record, [column_key(named)] if named else ["id", *NAMES["id"]])
-        conversation_id = record.pop(id_key) if id_key else None
-        conversation = source.conversation(turns, default_id if conversation_id is None else conversation_id)
-        return with_details(conversation, {} if column_key(key) == "segments" else record)
-    except InputError as error:
-        if place and not str(error).startswith(place):
-            error.args = (f"{place}: {error}",)
-        raise
+        for chat in service.read(source, value):
+            name, turns = source.default_id if chat.id is None else chat.id, list[Turn]()
+            details = present(chat.details or {}, *chat.details or {})
+            texts += [str(turn.pop("original", turn["text"])) for turn in chat.turns] + list(map(str, details.values()))
+            try:
+                for number, turn in enumerate(chat.turns, 1):
+                    place = f"conversation {name}, message {number}"
+                    if (reason := turn.pop("left_out", None)) or not str(turn["text"] or "").strip():
+                        source.leave_out(place, reason or "no text", turn["text"])
+                    else:
+                        turns += spoken_in(source, checked_turn(turn, place), place)
+                if turns:
+                    yield with_details(source.conversation(turns, name), details)
+            except InputError as error:
+                yield source.reject(error)
+        count_unread(source, [(source.default_id, value)], texts)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        problem = f"it has no {error}" if isinstance(error, KeyError) else error
+        yield source.reject(f"{source.default_id} is not as {service.name} writes it ({problem}).", value)
 
 
-def _turns(source: InputSource, values: Any, kind: str, prefix: str) -> list[Turn]:
-    if (
-        not isinstance(values, list)
-        or not 0 < len(values) <= MAX_TURNS
-        or not all(isinstance(v, Mapping) for v in values)
-    ):
-        return checked_turns(values)  # which says what is wrong
-    options = source.options
-    rows = [Row(f"{prefix}turn {index}", value) for index, value in enumerate(values)]
-    columns = columns_of(source, rows, required=("text", "speaker"))
+def read_conversation(source: InputSource, items: Json, kind: str, record: Json, prefix: str) -> Iterator[Item]:
+    """The turns that are listed under the key `kind`, with the rest of their `record` as details."""
+    if not isinstance(items, list) or not 0 < len(items) <= MAX_TURNS or not all(isinstance(v, Mapping) for v in items):
+        source.conversation(checked_turns(items))  # which says what is wrong
+    options, details = source.options, dict(with_paths(source, record))
+    id_key = column_named(details, [column_key(options.id_column)] if options.id_column else ["id", *NAMES["id"]])
+    if (name := details.pop(id_key or "", None)) is not None:
+        source = source.within(name, options)
+    messages = items if kind == "turns" else with_replies(map(unwrapped, items))
+    rows = [Row(f"{prefix}turn {index}", with_paths(source, message)) for index, message in enumerate(messages)]
+    columns = columns_of(source, rows, required=["text", "speaker"])
+    is_ours = kind == "turns" and "answer" not in columns and columns["text"] not in ("content", "parts")
+    if is_ours or kind in ("segments", "words"):
+        yield with_details(source.conversation(_as_listed(source, rows, columns, kind)), details if is_ours else {})
+        return
+    rows[:0] = _opening(details, rows[0], columns)
+    for item in read_rows(source, rows, messages=True, is_one=kind not in _TABLES):
+        yield item if isinstance(item, Rejected) or kind in _TABLES else with_details(item, details)
+    texts = (leaf for _, leaf in leaves([items, rows[0].cells]) if isinstance(leaf, str))
+    count_unread(source, [(f"{prefix}the record", record)], texts)
+
+
+def _as_listed(source: InputSource, rows: Sequence[Row], columns: dict[str, str], kind: str) -> list[Turn]:
+    """Our own `turns`, with which results must line up, or recognised speech."""
     columns.pop("id", None)
-    source.notes["columns"] = ", ".join(f"{role} = {column}" for role, column in columns.items())
-    for row in rows:
-        if columns["text"] not in row.cells and "role" not in row.cells:
-            raise InputError(f'{row.place} has no "{columns["text"]}". Add it.')
-    if kind == "segments":
-        return join_cues(as_turn(row, columns, options) for row in rows)
-    if kind == "turns" and column_key(columns["text"]) != "content":  # results must line up with our own shape
-        return [as_turn(row, columns, options) for row in rows]
-    if not (kept := spoken_rows(source, rows, columns, messages=True)):
-        raise InputError("it holds no turns: system, developer and tool messages are none. Add a user's message.")
-    ordered = kept
-    if options.time_column or not source.in_memory:
-        ordered = Ordering([kept], columns, options).in_order(kept)
-    # The clocks of a chat's two sides differ, so its messages are only ever turned round.
-    if columns.get("role") == "role" and not options.time_column and ordered != kept[::-1]:
-        ordered = kept
-    return as_turns(rows, ordered, columns, options)
+    if missing := next((row for row in rows if columns["text"] not in row.cells), None):
+        raise InputError(f'{missing.place} has no "{columns["text"]}". Add it.')
+    turns = [as_turn(row, columns, source.options) for row in rows]
+    if kind == "words":
+        return turns_of_words([[turn for turn in turns if turn["text"].strip()]])
+    return join_cues(turns) if kind == "segments" else turns
+
+
+def _opening(details: dict[str, Json], reply: Row, columns: Mapping[str, str]) -> list[Row]:
+    """A ticket's first message, where it stands apart from the replies. It is taken out of `details`."""
+    text, speaker = column_named(details, ["description", *NAMES["text"]]), column_named(details, _OPENERS)
+    if not (text and speaker and "speaker" in columns) or details[text] in (None, "", reply.text(columns["text"])):
+        return []
+    cells = present(details, *columns.values()) | present(reply.cells, columns.get("id", ""))
+    return [Row("its opening", cells | {columns["text"]: details.pop(text), columns["speaker"]: details[speaker]})]
+
+
+def _turn_list_key(value: Json) -> str | None:
+    """The key of the list of turns, or of conversations. A message's own words or events are none."""
+    if not isinstance(value, Mapping):
+        return None
+    lists = [key for key, item in value.items() if isinstance(item, list) or key == "turns"]
+    columns = find_columns(list(value), ReadOptions())
+    is_message = "text" in columns and (columns.keys() & {"role", "answer"} or columns.get("speaker", "name") != "name")
+    of_records = [key for key in lists if isinstance(first_of(value, key), dict)]
+    other_names = _REPLIES if is_message else _REPLIES + _OTHER_LISTS + _TABLES
+    return column_named(lists, _TURN_LISTS) or column_named(of_records, other_names)
+
+
+def is_conversation(value: Json) -> bool:
+    return isinstance(value, list) or _turn_list_key(value) is not None
+
+
+def _is_turn(value: Json, options: ReadOptions) -> bool:
+    columns = find_columns(list(value), options) if isinstance(value, Mapping) else {}
+    content = value[columns["text"]] if "text" in columns else {}
+    return "answer" in columns or not isinstance(content, list | Mapping) or bool(text_of(content) or "role" in columns)
+
+
+def _are_requests(records: Iterable[Json], options: ReadOptions) -> bool:
+    """Whether each record is one request to a chatbot: an answer stands beside its messages, or they grow."""
+    histories: dict[str, list[Json]] = {}
+    for record in records:
+        if _turn_list_key(record) == "messages" and (columns := find_columns(list(record), options)):
+            session, messages = str(record.get(columns.get("id", "id"))), record["messages"]
+            earlier, histories[session] = histories.get(session, []), messages
+            if "answer" in columns or (0 < len(earlier) < len(messages) and messages[: len(earlier)] == earlier):
+                return True
+    return False
+
+
+def _has_more_pages(value: Mapping[str, Json]) -> bool:
+    holders = [value, *(value[key] for key in _PAGE_HOLDERS if isinstance(value.get(key), Mapping))]
+    fields = {column_key(key): item for holder in holders for key, item in holder.items()}
+    if "hasmore" in fields or "endofstream" in fields:
+        return fields.get("hasmore") is True or fields.get("endofstream") is False
+    return any(fields.get(key) for key in _NEXT_PAGE) or fields.get("totalpages") not in (None, 0, 1)

@@ -5,14 +5,13 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 from ...core.conversation import InputError
-from ..columns import column_key, column_named
+from ..columns import are_results, column_key, column_named
 from ..options import ReadOptions
-from ..results import are_results
 from ..rows import Row
-from ..times import DAY, date_orders, has_date, in_seconds, may_be_the_clock
+from ..source import Json
+from ..times import DAY, date_orders, has_date, in_seconds, is_moment, may_be_the_clock
 
 _SEVERAL = "If another conversation starts here, name or add a column that tells them apart (--id-column)."
 
@@ -22,12 +21,14 @@ class Ordering:
 
     def __init__(self, conversations: Sequence[Sequence[Row]], columns: Mapping[str, str], options: ReadOptions):
         self.conversations, self.columns, self.options = conversations, columns, options
-        self.date_orders = date_orders(
-            [time for rows in conversations if "time" in columns for time in self._times(rows)], options.date_order
-        )
+        times = [time for rows in conversations if "time" in columns for time in self._times(rows)]
+        self.date_orders = date_orders(times, options.date_order)
 
     def in_order(self, rows: Sequence[Row]) -> list[Row]:
-        if self.options.is_none("time_column") or not self.columns.keys() & {"time", "order"}:
+        if self.options.is_none("time_column"):
+            return list(rows)
+        if not self.columns.keys() & {"time", "order"}:
+            self._check_unknown_times(rows)
             return list(rows)
         if numbers := self._turn_numbers(rows):
             return [row for _, row in sorted(zip(numbers, rows), key=lambda pair: pair[0])]
@@ -38,6 +39,16 @@ class Ordering:
                 "or the month. Pass --date-order dmy or --date-order mdy."
             )
         return results[0]
+
+    def _check_unknown_times(self, rows: Sequence[Row]) -> None:
+        """Refuse if columns of other names hold times, and none of them bears out the order of the rows."""
+        times = {column: [row.text(column) for row in rows] for column in rows[0].without(self.columns)}
+        times = {column: cells for column, cells in times.items() if all(is_moment(column, cell) for cell in cells)}
+        places, orders = [row.place for row in rows], self.options.date_order
+        rise = (_rises(in_seconds(x, places, first)) for x in times.values() for first in date_orders(x, orders))
+        if times and not any(rise):
+            flags = " or ".join(f"--time-column {column!r}" for column in times)
+            raise InputError(f"{places[0]}: times go back. Pass {flags} to sort by them, or --time-column none.")
 
     def _turn_numbers(self, rows: Sequence[Row]) -> list[int] | None:
         column = self.columns.get("order")
@@ -79,7 +90,7 @@ class Ordering:
                     falls.add(not _rises(seconds))
         return falls == {True}
 
-    def _clearly_falls(self, rows: Sequence[Row], seconds: Sequence[Any]) -> bool:
+    def _clearly_falls(self, rows: Sequence[Row], seconds: Sequence[Json]) -> bool:
         known = [second for second in seconds if second is not None]
         if all(map(has_date, known)):  # bare dates say nothing of the order within a day
             ordered = len(set(known)) == len(known) or any(second % DAY for second in known)
@@ -88,7 +99,7 @@ class Ordering:
         lengths = column_key(self.columns["time"]) == "time" and max(known) < 3600
         return len(set(known)) > 2 and not lengths
 
-    def _by_time(self, rows: Sequence[Row], seconds: Sequence[Any]) -> list[Row]:
+    def _by_time(self, rows: Sequence[Row], seconds: Sequence[Json]) -> list[Row]:
         rises, falls = _rises(seconds), _rises(seconds[::-1])
         if rises and not (falls and len(rows) > 1 and None not in seconds and self._newest_first):
             return list(rows)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...core.conversation import Turn, checked_turn
 from ..source import InputSource
+
+_SENTENCE_END = re.compile(r"[.?!…。？！][\"'”’)\]]{0,3}$")
 
 
 class Line(NamedTuple):
@@ -30,8 +32,12 @@ class Block(NamedTuple):
         first = self.header.groupdict().get("text") or ""
         return separator.join([first, *(line.text for line in self.body)]).strip()
 
-    def turn(self, text: str, **keys: Any) -> Turn:
+    def turn(self, text: str, **keys: str) -> Turn:
         return checked_turn({"speaker": self.header["name"], "text": text, **keys}, self.line.place)
+
+
+def ends_a_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-4:]))
 
 
 def numbered(text: str) -> Iterator[Line]:

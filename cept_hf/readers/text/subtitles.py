@@ -1,4 +1,4 @@
-"""WebVTT, SRT and SBV subtitles. Each is a line of two times and then text, so one reader serves them all."""
+"""WebVTT, SRT and SBV subtitles, and joining the sentences that they and speech recognisers cut up."""
 
 import html
 import re
@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...core.conversation import InputError, Turn, checked_turn
+from ...core.conversation import InputError, Turn, checked_turn, name_key
 from ..source import InputSource, Item, within_limit
-from .cues import join_cues
-from .lines import Block, Line, blocks, leave_out, numbered
+from .lines import Line, blocks, ends_a_sentence, leave_out, numbered
 from .speakers import Label, label_of, speakers_among
 
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d?[.,]\d{1,7}|\d{1,3}:\d\d:\d\d"
@@ -23,6 +22,8 @@ _BRACKETED = re.compile(r"\[([^\[\]]{1,60})\] +(\S.*)")
 _SOUND = re.compile(
     r"^[^A-Z]*$|(?i:music|applau|laugh|chuckl|sigh|gasp|groan|scream|sob(?:s|bing)|cheer|audible|\wing\b.)"
 )
+_MAX_PAUSE_SECONDS = 3
+_MAX_JOINED_CHARACTERS = 600  # without it, text that has no punctuation would become one turn
 
 
 class _Cue(NamedTuple):
@@ -41,8 +42,8 @@ def kind_of(opening: str) -> str | None:
 
 
 def read(source: InputSource) -> Iterator[Item]:
-    lines = _without_cue_names(source, numbered(source.transcript()))
-    cues = within_limit(_cue(block) for block in blocks(source, lines, _times))
+    timed = blocks(source, _without_cue_names(source, numbered(source.transcript())), _times)
+    cues = within_limit(_Cue(_seconds(header[1]), _seconds(header[2]), body) for _, header, body in timed)
     turns = join_cues(_spoken(source, _without_rolling(source, [cue for cue in cues if cue.lines])))
     yield source.conversation(checked_turn(turn, f"the cue at {turn['start']} s") for turn in turns)
 
@@ -72,10 +73,6 @@ def _without_cue_names(source: InputSource, lines: Iterable[Line]) -> Iterator[L
         yield line
 
 
-def _cue(block: Block) -> _Cue:
-    return _Cue(_seconds(block.header[1]), _seconds(block.header[2]), block.body)
-
-
 def _seconds(time: str) -> float:
     clock, _, fraction = time.replace(",", ".").partition(".")
     whole = sum(int(part) * 60**power for power, part in enumerate(reversed(clock.split(":"))))
@@ -99,10 +96,10 @@ def _without_rolling(source: InputSource, cues: list[_Cue]) -> list[_Cue]:
 def _spoken(source: InputSource, cues: Sequence[_Cue]) -> list[Turn]:
     """A cue for each person who speaks in one, with their name from a voice tag, `Name:` or `[Name]`."""
     pieces = [(cue, *piece) for cue in cues for piece in _pieces(cue, escaped=source.notes["format"] == "vtt")]
-    given = source.options.speaker_names
-    labels = speakers_among([None if voice else _label(text, cue, given) for cue, voice, text, _ in pieces], given)
+    listed = source.options.speaker_names
+    labels = speakers_among([None if voice else _label(text, cue, listed) for cue, voice, text, _ in pieces], listed)
     named = [bool(voice or label) for (_, voice, _, _), label in zip(pieces, labels)]
-    if not (given or any(named[:1]) or 4 * sum(named) > len(cues)):  # a few colons are just text
+    if not (listed or any(named[:1]) or 4 * sum(named) > len(cues)):  # a few colons are just text
         labels = [None] * len(pieces)
     spoken: list[Turn] = []
     previous = None
@@ -134,8 +131,44 @@ def _pieces(cue: _Cue, escaped: bool) -> Iterator[tuple[str | None, str, bool]]:
             voice = None
 
 
-def _label(text: str, cue: _Cue, given: Sequence[str] | None) -> Label | None:
-    if (match := _BRACKETED.fullmatch(text)) and (given or not _SOUND.search(match[1])):
+def _label(text: str, cue: _Cue, listed: Sequence[str] | None) -> Label | None:
+    if (match := _BRACKETED.fullmatch(text)) and (listed or not _SOUND.search(match[1])):
         text = f"[{match[1]}]: {match[2]}"
-    label = label_of(text, given)
+    label = label_of(text, listed)
     return label and label._replace(keys={"start": str(cue.start)})  # with a time, `Bob: 42` is no pasted field
+
+
+def join_cues(cues: Iterable[Turn], pause: float = _MAX_PAUSE_SECONDS, across_sentences: bool = False) -> list[Turn]:
+    """Join a speaker's consecutive cues that continue a sentence.
+
+    A cue with no speaker keeps the one before; the speaker `""` is somebody else, whose name is not known.
+    """
+    turns: list[Turn] = []
+    for cue in cues:
+        speaker = turns[-1]["speaker"] if turns and cue.get("speaker") is None else cue.get("speaker")
+        turn = {"speaker": speaker, "text": "", **cue} | {"speaker": speaker, "text": " ".join(cue["text"].split())}
+        if turns and _follows(turns[-1], turn, pause) and (across_sentences or not ends_a_sentence(turns[-1]["text"])):
+            joined = turns[-1]
+            joined["text"] = f"{joined['text']} {turn['text']}".strip()
+            joined["end"] = turn.get("end")
+            if isinstance(joined.get("words"), list) and isinstance(turn.get("words"), list):
+                joined["words"] = joined["words"] + turn["words"]
+        else:
+            turns.append(turn)
+    return turns
+
+
+def turns_of_words(channels: Iterable[Iterable[Turn]]) -> list[Turn]:
+    """Turns from each channel's timed words. Sentences are made first, so that talking at once cuts none up."""
+    sentences = [sentence for words in channels for sentence in join_cues(words, pause=1)]
+    return join_cues(sorted(sentences, key=lambda sentence: sentence["start"]), across_sentences=True)
+
+
+def _follows(before: Turn, cue: Turn, pause: float) -> bool:
+    return (
+        all(isinstance(time, int | float) for time in (before.get("end"), cue.get("start")))
+        and name_key(before["speaker"]) == name_key(cue["speaker"])
+        and before.get("emotion") == cue.get("emotion")
+        and cue["start"] - before["end"] <= pause
+        and len(before["text"]) < _MAX_JOINED_CHARACTERS
+    )

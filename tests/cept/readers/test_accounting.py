@@ -181,7 +181,7 @@ def test_a_folder_with_nothing_better_is_read_all_the_same_and_a_broken_file_is_
     [("a.txt", "", "Ann: Hi\n"), ("a.txt", "", "1/3/25, 9:00 - Ann: Hi\n"), ("a.csv", "speaker,text\n", "Ann,Hi\n")],
 )
 def test_reading_stops_at_the_first_turn_too_many(tmp_path, monkeypatch, name, top, line):
-    for module in ("source", "text.plain", "tables.table"):
+    for module in ("source", "text.plain", "tables.conversations"):
         monkeypatch.setattr(f"cept_hf.readers.{module}.MAX_TURNS", 100)
     (tmp_path / name).write_text(top + line * 2000 + 'Ann,"' + "x" * 100_001)  # refused for itself, if it is reached
     with pytest.raises(InputError, match="limit of [\\d,]+ turns"):

@@ -153,11 +153,10 @@ def test_random_conversations_read_back(tmp_path_factory, name, turns):
 
 
 @pytest.mark.parametrize("text", ["é", "Zoë", "€€€ £", "😀😀😀😀", "“…”", "ÀÉÎ ÕÜ", "½ × ¾ ±", "ok\x07 é"])
-def test_short_or_odd_text_keeps_its_encoding(tmp_path, text):
-    for encoding in ("utf-8", "utf-16", "cp1252"):
-        if text.encode(encoding, "ignore").decode(encoding) == text:
-            (tmp_path / "a.txt").write_bytes(f"A: {text}".encode(encoding))
-            assert spoken(tmp_path / "a.txt") == [[("A", text)]], encoding
+def test_short_or_odd_unicode_is_never_taken_for_anything_else(tmp_path, text):
+    for encoding in ("utf-8", "utf-16"):
+        (tmp_path / "a.txt").write_bytes(f"A: {text}".encode(encoding))
+        assert spoken(tmp_path / "a.txt") == [[("A", text)]], encoding
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
