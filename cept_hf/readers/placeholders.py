@@ -22,12 +22,11 @@ _DELETED = (
 )
 _FILE = r"[^\n\u200e]{1,120}\.\w{2,5}"
 _PLACEHOLDER = re.compile(
-    rf"\u200e?<(?:(?:{_MEDIA})[^<>]{{0,40}}|(?:{_ATTACHED}) ?: [^<>]{{1,200}}|(?:{_EDITED})\.?)>"
+    rf"(?im)\u200e?<(?:(?:{_MEDIA})[^<>]{{0,40}}|(?:{_ATTACHED}) ?: [^<>]{{1,200}}|(?:{_EDITED})\.?)>"
     rf"|^\u200e?(?:{_FILE} \((?:{_FILE_ATTACHED})\)|\w{{3}}-\d{{8}}-WA\d{{4}}\.\w{{2,5}} \([^()]{{1,40}}\))$"
     rf"|(?:^{_FILE}(?: • [^\n•]{{1,20}})? )?\u200e[\w ]{{3,20}} (?:{_OMITTED})$"
     r"|^(?:image|video|audio|sticker|gif|document|contact card) omitted$"
-    rf"|^\u200e?(?:(?:{_DELETED})\.?|missed (?:voice|video) call)$",
-    re.IGNORECASE | re.MULTILINE,
+    rf"|^\u200e?(?:(?:{_DELETED})\.?|missed (?:voice|video) call)$"
 )
 
 

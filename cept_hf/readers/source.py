@@ -180,8 +180,7 @@ def within_limit(turns: Iterable[T]) -> list[T]:
 def at_least_one(items: Iterator[Item]) -> Iterator[Item]:
     if (first := next(items, None)) is None:
         raise NoConversation(NO_TURNS)
-    yield first
-    yield from items
+    yield from itertools.chain([first], items)
 
 
 def with_details(conversation: Conversation, details: Mapping[str, Json]) -> Conversation:

@@ -36,9 +36,9 @@ def claude(source: InputSource, value: Json) -> Iterator[Chat]:
     parents = {item.get("uuid"): item.get("parent_message_uuid") for item in value["chat_messages"]}
     branch, turns = _shown_branch(value.get("current_leaf_message_uuid"), parents), []
     for item in value["chat_messages"]:
-        text = text_of(item.get("content") or item["text"])  # `text` has the reasoning and the tool calls too
+        sender, text = item["sender"], text_of(item.get("content") or item.get("text"))  # `text` has the reasoning too
         reason = "abandoned branch" if len(branch) > 1 and item["uuid"] not in branch else None
-        turns.append(message(item["sender"], text, reason, role=_ROLES[item["sender"]], time=item.get("created_at")))
+        turns.append(message(sender, text, reason, role=_ROLES.get(sender), time=item.get("created_at")))
     yield Chat(turns, value["uuid"], {"title": value.get("name")})
 
 

@@ -79,7 +79,7 @@ def freshdesk(source: InputSource, value: Json) -> Iterator[Chat]:
 def intercom(source: InputSource, value: Json) -> Iterator[Chat]:
     listing, turns = value.get("conversation_parts") or {}, []
     parts = listing if isinstance(listing, list) else listing.get("conversation_parts", [])
-    if "conversation_parts" not in value or (has(listing, "total_count") and listing["total_count"] > len(parts)):
+    if not listing or (has(listing, "total_count") and int(listing["total_count"] or 0) > len(parts)):
         source.warn("replies are missing: Intercom lists conversations without them, and gives at most 500 of one.")
     for part in [present(value, "created_at") | value["source"], *parts]:
         author = part.get("author") or {}

@@ -8,15 +8,9 @@ from ..source import InputSource, Json
 from ..text.subtitles import join_cues, turns_of_words
 from .registry import AGENT, CUSTOMER, Chat, first_of, has, service
 
-_TICKS_A_SECOND = 10_000_000
-
 
 def _cue(speaker: Json, text: str, start: Json, end: Json, **keys: Json) -> Turn:
     return {"speaker": speaker, "text": text, "start": float(start), "end": None if end is None else float(end), **keys}
-
-
-def _results(value: Json) -> Json:
-    return value["results"] if has(value, "results") else None
 
 
 @service("json", "Amazon Call Analytics", lambda x: has(first_of(x, "Transcript"), "Content", "BeginOffsetMillis"))
@@ -30,7 +24,7 @@ def call_analytics(source: InputSource, value: Json) -> Iterator[Chat]:
     yield Chat(turns)
 
 
-@service("json", "Amazon Transcribe", lambda value: has(_results(value), "transcripts"))
+@service("json", "Amazon Transcribe", lambda value: has(value, "results") and has(value["results"], "transcripts"))
 def amazon_transcribe(source: InputSource, value: Json) -> Iterator[Chat]:
     results = value["results"]
     segments = (results.get("speaker_labels") or {}).get("segments", [])
@@ -66,11 +60,11 @@ def azure(source: InputSource, value: Json) -> Iterator[Chat]:
 
 def _seconds(phrase: Json, name: str) -> float:
     if f"{name}InTicks" in phrase:
-        return phrase[f"{name}InTicks"] / _TICKS_A_SECOND
+        return phrase[f"{name}InTicks"] / 10_000_000  # ticks a second
     return phrase[f"{name}Milliseconds"] / 1000
 
 
-@service("json", "Deepgram", lambda value: has(first_of(_results(value), "channels"), "alternatives"))
+@service("json", "Deepgram", lambda x: has(x, "results") and has(first_of(x["results"], "channels"), "alternatives"))
 def deepgram(source: InputSource, value: Json) -> Iterator[Chat]:
     """Its utterances if they were asked for, else its paragraphs, else its words."""
 

@@ -30,7 +30,7 @@ def read_rows(source: InputSource, rows: Sequence[Row], messages: bool = False, 
         raise NoConversation("it holds no turns, only a header.")
     columns = columns_of(source, rows, required=["text", "speaker"] if is_one else [])
     sample = [] if is_one else list(filter(None, (_chat_text(row.cells.get(columns["text"])) for row in rows[:20])))
-    if not columns.keys() & {"role", "answer", "label"} and 2 * sum(map(plain.is_chat, sample)) > len(sample):
+    if not columns.keys() & {"role", "answer", "label"} and 3 * sum(map(plain.is_chat, sample)) > len(sample):
         yield from _chats(source, rows, columns)
         return
     has_ids = is_one or "id" in columns or bool(options.id_column)
@@ -65,7 +65,8 @@ def read_rows(source: InputSource, rows: Sequence[Row], messages: bool = False, 
                 passing = ((row.place, row.cells if is_nested else row.without(columns)) for row in group)
                 count_unread(source, passing, (turn["text"] for _, turn in placed))
                 turns = [spoken for row, turn in placed for spoken in spoken_in(source, turn, row.place)]
-            yield with_source(source.conversation(turns, name), file)
+            if turns:
+                yield with_source(source.conversation(turns, name), file)
         except InputError as error:
             yield source.reject(error, [[row.cells, *row.surplus] if row.surplus else row.cells for row in group])
 

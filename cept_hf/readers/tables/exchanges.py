@@ -12,6 +12,8 @@ from ..rows import BY_MACHINE, MACHINE_ROLES, Row, as_turn
 from ..source import InputSource, Json
 from ..times import run_backwards
 
+_ROLES = {"human": "user", "user": "user", "ai": "assistant", "assistant": "assistant"}
+
 
 class _Message(NamedTuple):
     role: str
@@ -27,7 +29,7 @@ def history_in(cell: Json) -> list[_Message]:
         key = isinstance(item, Mapping) and column_named(item, ["role", "speaker", "from", "sender", "type"])
         if not key or (key == "type" and item[key] not in ("ai", "human", *MACHINE_ROLES)):
             return []
-        role = {"human": "user", "ai": "assistant"}.get(str(item[key]), str(item[key]))
+        role = _ROLES.get(column_key(str(item[key])), str(item[key]))
         messages.append(_Message(role, text_of({**item, "type": None}).strip()))
     return messages
 
@@ -61,14 +63,16 @@ def exchanged_turns(source: InputSource, rows: Sequence[Row], columns: Mapping[s
         count_unread(source, [(row.place, cells)], (message.text for message in [*asked, *answers]))
         if any(message.role == "user" for message in answers):  # an agent returns its whole state
             asked, answers = answers, []
-        is_history, listed = len(_spoken(asked)) > 1, Counter[_Message]()
+        is_history, listed, is_answered = len(_spoken(asked)) > 1, Counter[_Message](), False
         for index, message in enumerate([*asked, *answers]):
             listed[message] += 1
-            # A request is sent again after each tool call.
+            # A request is sent again after each tool call, and a history's copy of an answer may differ from it.
             is_repeat = listed[message] <= said[message] if is_history else message == last and len(asked) > 1
+            is_repeat = index < len(asked) and (is_repeat or (is_answered and message.role != "user"))
+            is_answered = is_repeat and message.role == "user" and message != last
             if not _spoken([message]):
                 source.leave_out(row.place, BY_MACHINE if message.text else "no text", message.text)
-            elif index >= len(asked) or not is_repeat:
+            elif not is_repeat:
                 turns.append((row, _turn(source, row, message, columns)))
                 said[message] += 1
                 last = message
@@ -83,7 +87,7 @@ def _messages(row: Row, column: str, role: str) -> list[_Message]:
         for path, _ in filter(lambda leaf: is_prose(leaf[1]), leaves(value)):
             flag = "--text-column" if role == "user" else "--answer-column"
             raise InputError(f"{row.place}: to read its {column}, pass {flag} {'.'.join((column, *path))!r}.")
-    return [_Message(role, text)] if value not in (None, "") else []
+    return [_Message(role, text)] if value not in (None, "") or role == "user" else []
 
 
 def _spoken(messages: Sequence[_Message]) -> list[_Message]:

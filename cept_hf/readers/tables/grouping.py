@@ -79,17 +79,18 @@ def _keeps_people_together(values: Sequence[str], speakers: Sequence[str]) -> bo
 def with_roles(rows: Sequence[Row], columns: dict[str, str]) -> Sequence[Row]:
     """If a column holds nothing but roles or directions, the rows with a `role`, which is added to `columns`."""
     spoken = [row for row in rows if row.cells.get(columns["text"])]
-    for column in header_of(spoken):
+    for column in spoken[0].without(columns) if spoken else []:
         sides, key = _SIDES, column_key(column)
         if is_flag := key in _INWARD + _OUTWARD:
             other = AGENT if key in _INWARD else CUSTOMER
             sides = {"true": _SIDES[key], "1": _SIDES[key], "false": other, "0": other}
-        if column not in columns.values() and all(column_key(row.text(column)) in sides for row in spoken):
-            # A direction that holds for a whole call says who rang, and not who speaks.
-            pairs = {(row.text(columns.get("id")), sides[column_key(row.text(column))]) for row in spoken}
-            if is_flag or len(pairs) > len(dict(pairs)) or (column, columns["text"]) == ("type", "content"):
-                columns["role"] = "role"
-                return [row.with_cells(role=sides.get(column_key(row.text(column)))) for row in rows]
+        roles = [sides.get(column_key(row.text(column))) for row in spoken]
+        is_langchain = column == "type" and ("human" in roles or "ai" in roles)
+        # A direction that holds for a whole call says who rang, and not who speaks.
+        pairs = set(zip((row.text(columns.get("id")) for row in spoken), roles))
+        if is_langchain or (all(roles) and (is_flag or len(pairs) > len(dict(pairs)))):
+            columns["role"] = "role"
+            return [row.with_cells(role=sides.get(column_key(row.text(column)), row.text(column))) for row in rows]
     return rows
 
 

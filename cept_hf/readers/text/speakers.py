@@ -8,9 +8,8 @@ from typing import NamedTuple
 from .lines import ends_a_sentence
 
 _LABEL = re.compile(
-    r"(?:\[(?P<bracketed>[^\[\]]{1,60})\]|\*{0,2}(?P<name>[^\s:：*\"“][^:：!?\"“*]{0,59}?)\*{0,2})"
-    r" ?[:：](?:\*\*)?(?P<text>.*)",
-    re.DOTALL,
+    r"(?s)(?:\[(?P<bracketed>[^\[\]]{1,60})\]|\*{0,2}(?P<name>[^\s:：*\"“][^:：!?\"“*]{0,59}?)\*{0,2})"
+    r" ?[:：](?:\*\*)?(?P<text>.*)"
 )
 _NUMBERED = r"(?i:(?:speaker|participant|person|caller|agent|customer|user|guest) |[a-z]+_?)\d+:"  # `S2:20 minutes`
 _NO_LABEL = re.compile(rf"(?!{_NUMBERED})[^:]{{0,60}}(?:\d:\d\d|://|:-?[()DP|](?:\s|$))")  # a time, URL or smiley

@@ -40,7 +40,7 @@ def read_text(source: InputSource, text: str) -> Iterator[Conversation]:
 def spoken_in(source: InputSource, turn: Turn, place: str) -> list[Turn]:
     """A row's or message's turn without HTML, quoted mail and signature; or the turns of the chat that it holds."""
     text = without_html(turn["text"])
-    if "\n" in text and plain.is_chat(text, timed=True):
+    if "\n" in text and plain.is_chat(text, timed=bool(turn["speaker"])):
         return [spoken for conversation in read_text(source, text) for spoken in conversation["turns"]]
     top, *quoted = mails_in(text if "\n" in text else "")
     if top.lines or any(mail.header for mail in quoted):

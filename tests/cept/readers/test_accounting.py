@@ -4,7 +4,6 @@ import ast
 import json
 import logging
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -196,10 +195,7 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
         assert file.tell() < 2_000_000
 
 
-def test_inspect_shows_the_prompt_of_the_model_for_the_language(command, cept_folder, tmp_path):
-    shutil.copytree(cept_folder, tmp_path / "other")
-    (tmp_path / "auto").mkdir()
-    (tmp_path / "auto/config.json").write_text('{"model_type": "cept", "english_model": "no", "other_model": "other"}')
+def test_inspect_shows_the_prompt_of_the_model_for_the_language(command, tmp_path):
     (tmp_path / "a.txt").write_text("Ann: Мой заказ так и не пришёл.", encoding="utf-8")
-    done = command("cept", "inspect", "a.txt", "--model", tmp_path / "auto")
+    done = command("cept", "inspect", "a.txt")
     assert done.status == 0 and "not English" in done.out and "prompt:" in done.out

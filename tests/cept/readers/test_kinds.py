@@ -172,6 +172,7 @@ KINDS = {
     "growing.jsonl": ([{"chat_id": c, "messages": m} for c, m in [(1, chat(Q1, A1)), (2, chat("Hello.", "Good day.")), (1, chat(Q1, A1, Q2, A2))]], f"{TALK} // {OTHER}"),
     "same-answer-twice.jsonl": ([{"chat_id": 1, "messages": chat(Q1, A1, Q1, A1, Q2)[:end]} for end in (2, 4, 6)], f"user|{Q1} / assistant|{A1} / " * 2 + f"user|{Q2}"),
     "window.jsonl": ([{"session_id": 1, "messages": m, "response": a} for m, a in [(chat(Q1), A1), (chat(Q1, A1, Q2), A2), (chat(Q2, A2, "Hello."), "Good day.")]], f"{TALK} / {OTHER}"),
+    "answer-restyled.jsonl": ([{"session_id": 1, "messages": m, "response": a} for m, a in [(chat(Q1), A1), (chat(Q1, f"**{A1}**", Q2), A2)]], TALK),
     "tool-loop.jsonl": ([{"session_id": 1, "messages": chat(Q1), "response": completion(None)}, {"session_id": 1, "messages": [*chat(Q1), {"role": "tool", "content": "404"}], "response": completion(A1)}], f"user|{Q1} / assistant|{A1}"),
     "messages-in-a-cell.csv": ([["id", "messages"], [1, json.dumps(chat(Q1, A1, Q2, A2))], [2, json.dumps(chat("Hello.", "Good day."))]], f"{TALK} // {OTHER}"),
     "langfuse-api.json": ({"data": TRACES, "meta": {"page": 1, "totalPages": 1}}, TALK),
