@@ -12,18 +12,15 @@ _KINDS = "conversation conv convo dialogue dialog call chat ticket session threa
 KINDS_OF_CONVERSATION = _KINDS.split()
 
 # In order of preference, as `column_key` spells them.
+_TEXTS = "text utterance message content body transcript sentence messagetext messagebody msg comment value parts"
+_SPEAKERS = "speaker speakername speakerlabel author authorname sender sendername from name participant username user"
+_TIMES = "start starttime timestamp datetime createdat sentat created sent time ts date"
 NAMES = {
-    "text": (
-        "text utterance message content body transcript sentence messagetext messagebody msg comment value parts "
-        "bodytext commenttext commentbody chattranscript messages"
-    ).split(),
-    "speaker": (
-        "speaker speakername speakerlabel author authorname sender sendername from name participant username user "
-        "who person speakerid authorid senderid"
-    ).split(),
+    "text": f"{_TEXTS} bodytext textbody commenttext commentbody chattranscript messages".split(),
+    "speaker": f"{_SPEAKERS} who person speakerid authorid senderid".split(),
     "role": "role speakerrole authorrole senderrole participantrole speakertype authortype sendertype usertype".split(),
     "id": [thing + end for end in ("id", "no", "number", "sid", "") for thing in KINDS_OF_CONVERSATION],
-    "time": "start starttime timestamp datetime createdat sentat created sent time ts date sentdate datesent".split(),
+    "time": f"{_TIMES} datecreated createddate sentdate datesent".split(),
     "emotion": "emotion emotionlabel gold goldlabel label".split(),
     "order": "turn turnid turnindex turnnumber turnno utteranceid index".split(),
     "triggers": ["triggers"],

@@ -25,8 +25,10 @@ def read(source: InputSource) -> Iterator[Item]:
         try:
             mail = _mail(source, email.message_from_bytes(message, policy=email.policy.default), f"mail {number}")
             mails.append({"id": source.default_id if len(messages) == 1 else f"{source.default_id}:{number}"} | mail)
-        except (InputError, LookupError, AttributeError) as error:  # the last two are from a broken header
-            yield source.reject(f"mail {number} cannot be read ({error}). It needs a sender. Save it again.")
+        except InputError as error:
+            yield source.reject(error)
+        except (LookupError, AttributeError):
+            yield source.reject(f"mail {number} has no `From:` line that can be read. Save it again.")
     yield from (mail for mail in (mails if source.account.is_part else threads(mails)) if mail["turns"])
 
 

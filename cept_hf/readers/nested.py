@@ -14,9 +14,10 @@ from .text.lines import ends_a_sentence
 
 _REPLIES = re.compile(r"repl(?:y|ies)|comments|children|thread", re.IGNORECASE)
 
-_WRAPPERS = ("data", "kwargs", "message", "request", "trace")
+_WRAPPERS = ("data", "kwargs", "message", "request", "trace", "values")
 _TEXT_KEYS = [*NAMES["text"], *QUESTIONS, *ANSWERS, "choices", "args", "kwargs"]
 _SPEAKER = re.compile(r"speaker|author|sender|role|participant|user|from|who|actor")
+_TAG = re.compile(r"<[^<>]*>")
 _NO_SPEECH = re.compile(r"tool|function|thinking|reasoning|image|file|document")
 
 
@@ -36,8 +37,8 @@ def unwrapped(record: Json) -> Json:
     if record.get("lc") and isinstance(record.get("id"), list):  # LangChain's class stands for the type
         return {"type": str(record["id"][-1]).split("Message")[0].lower(), **record.get("kwargs", {})}
     key = next((key for key in _WRAPPERS if isinstance(record.get(key), Mapping)), None)
-    if key and column_named(record[key], _TEXT_KEYS):
-        return {**record[key], **{name: value for name, value in record.items() if name != key}}
+    if key and column_named(inner := unwrapped(record[key]), _TEXT_KEYS):
+        return {**inner, **{name: value for name, value in record.items() if name != key}}
     return record
 
 
@@ -75,10 +76,9 @@ def leaves(value: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
 
 def is_prose(value: Json) -> bool:
     """Whether it reads like something said, and not like a name, a date or a code."""
-    if not isinstance(value, str) or (" " not in value and value.isascii()):
-        return False
-    words = [word for word in value[:300].split() if word.strip(",.?!").isalpha()]
-    return sum(not word[0].isupper() for word in words) > 2 or (ends_a_sentence(value) and value[0].isalpha())
+    text = _TAG.sub(" ", value).strip() if isinstance(value, str) else ""
+    words = [word for word in text[:300].split() if word.strip(",.?!").isalpha() and not word[0].isupper()]
+    return len(words) > 2 or (ends_a_sentence(text) and text[0].isalpha() and (" " in text or not text.isascii()))
 
 
 def count_unread(source: InputSource, records: Iterable[tuple[str, Json]], texts: Iterable[str]) -> None:
@@ -93,7 +93,7 @@ def count_unread(source: InputSource, records: Iterable[tuple[str, Json]], texts
 
 
 def _word_pairs(text: str) -> set[tuple[str, str]]:
-    return set(pairwise(["", *re.findall(r"\w+", re.sub(r"<[^<>]*>", " ", text.casefold()))]))
+    return set(pairwise(["", *re.findall(r"\w+", _TAG.sub(" ", text.casefold()))]))
 
 
 def at_path(value: Json, path: str) -> Json:

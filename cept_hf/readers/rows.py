@@ -50,7 +50,7 @@ def columns_of(source: InputSource, rows: Sequence[Row], required: Iterable[str]
     if "answer" in columns and not options.answer_column and column_key(columns["text"]) in NAMES["text"][:-1]:
         answers = (text_of(parsed(row.cells.get(columns["answer"]))) for row in rows)
         has_sides = len({row.text(columns.get("role")) for row in rows}) > 1
-        if has_sides or are_results(header) or not any(map(is_prose, answers)):
+        if has_sides or are_results(header) or not any(is_prose(text) or " " in text for text in answers):
             del columns["answer"]
     label, score = column_named(header, ["label"]), column_named(header, ["score"])
     if not label or column_key(options.emotion_column) == "label":
@@ -86,7 +86,8 @@ def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, 
     machines = MACHINE_ROLES if from_api else MACHINE_ROLES - {"developer"}
     if not (from_api and messages) and _system_is_a_speaker(rows, columns):
         machines = machines - {"system"}
-    kept = []
+    header, kept = rows[0].cells if "ticket" in column_key(columns.get("id")) else {}, []  # only tickets have notes
+    public, private = column_named(header, ["public", "ispublic"]), column_named(header, ["private", "internal"])
     for row in rows:
         content, role = row.cells.get(columns["text"]), row.text(columns.get("role")).lower()
         text, other_key = text_of(content).strip(), column_named(filter(row.cells.get, row.cells), NAMES["text"])
@@ -100,6 +101,8 @@ def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, 
             source.leave_out(row.place, BY_MACHINE, text)
         elif not text and ((messages and not isinstance(content, str)) or not (name or role)):
             source.leave_out(row.place, "no text", " ".join(map(row.text, row.cells)))
+        elif row.text(public).lower() == "false" or row.text(private).lower() == "true":
+            source.leave_out(row.place, "internal note", text)
         elif is_placeholder(text):
             source.leave_out(row.place, "placeholder", " ".join(map(row.text, row.cells)))
         else:

@@ -78,7 +78,7 @@ def _conversations_in(source: InputSource, value: Json, place: str) -> Iterator[
     if is_record or isinstance(first, list) or service_for("json", first):
         return read_value(source, items)
     record = {name: item for name, item in value.items() if name != key} if isinstance(value, Mapping) else {}
-    return read_conversation(source, items, column_key(key), record, f"{place}: " if place else "")
+    return read_conversation(source, items, key or "", record, f"{place}: " if place else "")
 
 
 def _read_export(source: InputSource, service: Service, value: Json) -> Iterator[Item]:
@@ -106,11 +106,12 @@ def _read_export(source: InputSource, service: Service, value: Json) -> Iterator
         yield source.reject(f"{source.default_id} is not as {service.name} writes it ({problem}).", value)
 
 
-def read_conversation(source: InputSource, items: Json, kind: str, record: Json, prefix: str) -> Iterator[Item]:
-    """The turns that are listed under the key `kind`, with the rest of their `record` as details."""
+def read_conversation(source: InputSource, items: Json, key: str, record: Json, prefix: str) -> Iterator[Item]:
+    """The turns that are listed under `key`, with the rest of their `record` as details."""
     if not isinstance(items, list) or not 0 < len(items) <= MAX_TURNS or not all(isinstance(v, Mapping) for v in items):
         source.conversation(checked_turns(items))  # which says what is wrong
-    options, details = source.options, dict(with_paths(source, record))
+    options, kind, details = source.options, column_key(key), dict(with_paths(source, record))
+    details.pop(key.split(".")[0].split("[")[0], None)  # where a path to the turns starts
     id_key = column_named(details, [column_key(options.id_column)] if options.id_column else ["id", *NAMES["id"]])
     if (name := details.pop(id_key or "", None)) is not None:
         source = source.within(name, options)

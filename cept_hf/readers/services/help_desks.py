@@ -75,13 +75,14 @@ def freshdesk(source: InputSource, value: Json) -> Iterator[Chat]:
     yield from (Chat(turns, key, present(ticket, "subject", "status", "priority")) for key, turns in tickets.items())
 
 
-@service("json", "Intercom", lambda value: has(value, "source") and has(value["source"], "author", "body"))
+@service("json", "Intercom", lambda x: has(x, "conversation_parts") or has(x, "source", "contacts", "state"))
 def intercom(source: InputSource, value: Json) -> Iterator[Chat]:
     listing, turns = value.get("conversation_parts") or {}, []
+    opening = value.get("source") or value.get("conversation_message") or {}
     parts = listing if isinstance(listing, list) else listing.get("conversation_parts", [])
     if not listing or (has(listing, "total_count") and int(listing["total_count"] or 0) > len(parts)):
         source.warn("replies are missing: Intercom lists conversations without them, and gives at most 500 of one.")
-    for part in [present(value, "created_at") | value["source"], *parts]:
+    for part in [present(value, "created_at") | opening, *parts]:
         author = part.get("author") or {}
         name = author.get("name") or author.get("email") or author.get("id")
         role = CUSTOMER if author.get("type") in ("user", "lead", "contact") else AGENT

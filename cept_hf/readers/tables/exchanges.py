@@ -23,7 +23,7 @@ class _Message(NamedTuple):
 def history_in(cell: Json) -> list[_Message]:
     """The messages that a cell lists, if it does."""
     value = unwrapped(parsed(cell))
-    items = value.get("messages") if isinstance(value, Mapping) else value
+    items = value.get("messages", [value]) if isinstance(value, Mapping) else value
     messages = []
     for item in map(unwrapped, items if isinstance(items, list) else []):
         key = isinstance(item, Mapping) and column_named(item, ["role", "speaker", "from", "sender", "type"])

@@ -50,13 +50,14 @@ def unrecognised_id(rows: Sequence[Row], columns: Mapping[str, str]) -> dict[str
     for column in header_of(rows):
         values = [row.text(column) for row in rows]
         distinct = set(values) - {""}
+        says_who_speaks = any(speakers) and len(set(zip(values, speakers))) == len(set(values))
         if _POINTS_TO_A_ROW.search(column_key(column)):
             pointers += [column] * (values.count("") > 1 and 2 * len(distinct) >= len(rows))
         elif column in columns.values() or not 1 < len(distinct) < len(rows) or column_key(column) in ("end", "date"):
             continue
         elif column_key(column) == "id" and "" not in values:
             return {"id": column}
-        elif (_ID_WORD.search(column) or _in_blocks(values)) and _keeps_people_together(values, speakers):
+        elif (_ID_WORD.search(column) or _in_blocks(values)) and not says_who_speaks:
             candidates.append(column)
     if candidates:
         flags = " or ".join(f"--id-column {column!r}" for column in candidates)
@@ -69,11 +70,6 @@ def unrecognised_id(rows: Sequence[Row], columns: Mapping[str, str]) -> dict[str
 def _in_blocks(values: Sequence[str]) -> bool:
     blocks = sum(1 for _ in groupby(values))
     return "" not in values and blocks == len(set(values)) and len(values) >= 1.5 * blocks
-
-
-def _keeps_people_together(values: Sequence[str], speakers: Sequence[str]) -> bool:
-    """A column that gives each speaker a conversation of their own says who speaks."""
-    return not any(speakers) or len(set(zip(values, speakers))) > len(set(values))
 
 
 def with_roles(rows: Sequence[Row], columns: dict[str, str]) -> Sequence[Row]:
@@ -100,13 +96,13 @@ def check_sides(conversations: Sequence[Sequence[Row]], columns: Mapping[str, st
     def varies(column: str | None) -> bool:
         return any(len({row.text(column) for row in rows}) > 1 for rows in conversations)
 
-    rows = [row for conversation in conversations for row in conversation]
+    rows, is_known = [row for rows in conversations for row in rows], columns.keys() & {"role", "emotion"}
     for column in [] if varies(columns.get("speaker")) or varies(columns.get("role")) else rows[0].without(columns):
         cells, key = [text_of(row.cells.get(column)) for row in rows], column_key(column)
         if _SENDER.search(key) and varies(column) and not nearly_all_differ(cells) and not options.speaker_column:
             raise InputError(f"{column!r} may say who speaks. Pass --speaker-column {column!r}, or `none`.")
         answers = set(filter(is_prose, cells)) - {text_of(row.cells.get(columns["text"])) for row in rows}
-        if 2 * len(answers) >= len(rows) and not (_NO_ANSWER.search(key) or options.answer_column or "role" in columns):
+        if 2 * len(answers) >= len(rows) and not (_NO_ANSWER.search(key) or options.answer_column or is_known):
             raise InputError(f"{column!r} may hold the other side's words. Pass --answer-column {column!r}, or `none`.")
 
 
