@@ -1,6 +1,6 @@
 """The settings of a CEPT model."""
 
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from .adapters.config import AdapterConfig
 
@@ -43,7 +43,7 @@ class CeptConfig(AdapterConfig):
     neutral_labels: list[str] | None = None
     further_sets: dict[str, LabelSet] | None = None
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self, **kwargs: object) -> None:
         if self.word_pieces not in ("mean", "first"):
             raise ValueError(f"word_pieces must be 'mean' or 'first', not {self.word_pieces!r}.")
         if self.calibration_temperature <= 0:

@@ -1,13 +1,13 @@
 """CEPT: a masked language model whose words at the mask name the emotion."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import nn
 from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel, initialization
-from transformers.modeling_outputs import TokenClassifierOutput
+from transformers.utils import ModelOutput
 
 from .adapters.base_models import describe_base, download_options, load_base
 from .adapters.model import AdapterModel, Usage
@@ -20,14 +20,25 @@ from .prompts.live_mask import live_mask
 
 
 @dataclass
-class CeptOutput(TokenClassifierOutput):
+class CeptOutput(ModelOutput):
     """`logits` are the emotions' log-probabilities; `further_logits` those of each further set, side by side."""
 
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
     further_logits: torch.Tensor | None = None
 
 
 class CeptForConversationEmotion(AdapterModel):
-    """Gives each mask of a prompt a distribution over the labels."""
+    """Gives each mask of a prompt a distribution over the labels.
+
+    Get one with `from_pretrained`, or an untrained one with `from_backbone`.
+
+    Example:
+        >>> model = CeptForConversationEmotion.from_pretrained(checkpoint("base"))
+        >>> processor = CeptProcessor.from_pretrained(checkpoint("base"))
+        >>> model(**processor([{"speaker": "Ann", "text": "I love it!"}])).logits.shape
+        torch.Size([1, 1, 7])
+    """
 
     config: CeptConfig
     config_class = CeptConfig
@@ -83,7 +94,7 @@ class CeptForConversationEmotion(AdapterModel):
         word_pieces: str = "mean",
         revision: str | None = None,
         lora_layer_share: float = 1.0,
-        peft_config: Any = None,
+        peft_config: object = None,
         **options: Any,
     ) -> "CeptForConversationEmotion":
         """An untrained model over the masked LM `name`, for the prompts of `processor` (by default `one_pass`).
@@ -92,6 +103,9 @@ class CeptForConversationEmotion(AdapterModel):
             lora_rank: train LoRA of this rank, in the top `lora_layer_share` of the layers. None trains all weights.
             peft_config: a `peft.LoraConfig`, in place of those two.
             options: settings of `CeptConfig`; the rest go to the base model's `from_pretrained` as they are.
+
+        Example:
+            >>> model = CeptForConversationEmotion.from_backbone("FacebookAI/roberta-base", lora_rank=8)
         """
         name, settings = str(name), CeptConfig.take_settings(options)
         base, loading = load_base(cls.backbone_class, name, revision, {**options, "output_loading_info": True})
@@ -169,13 +183,13 @@ class CeptForConversationEmotion(AdapterModel):
         return [(name, label) for name, labels in self.config.further_labels.items() for label in labels]
 
     @torch.no_grad()
-    def shift_bias(self, set_name: str, shift: Any) -> None:
+    def shift_bias(self, set_name: str, shift: Iterable[float]) -> None:
         """Add `shift`, a number for each label, to the logits of `emotion` or of a further set."""
         if self.further_bias is None or set_name == EMOTION:
             bias = self.class_bias.data
         else:
             bias = self.further_bias.data[self.config.further_columns[set_name]]
-        bias += bias.new_tensor(shift) * self.config.temperature_of(set_name)
+        bias += bias.new_tensor(list(shift)) * self.config.temperature_of(set_name)
 
     def forward(
         self,
@@ -196,7 +210,7 @@ class CeptForConversationEmotion(AdapterModel):
         if self.config.num_soft_words:
             soft = self.soft_words[(soft_ids - 1).clamp(min=0)].to(embeddings.dtype)
             embeddings = torch.where(soft_ids[..., None] > 0, soft, embeddings)
-        mask: Any = attention_mask
+        mask: torch.Tensor | dict[str, torch.Tensor] = attention_mask
         if turn_ids is not None:
             mask = live_mask(self.backbone.config, attention_mask, turn_ids, embeddings.dtype)
         word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=mask).logits
@@ -205,10 +219,10 @@ class CeptForConversationEmotion(AdapterModel):
         # Equation 3: a class's probability is the sum of its words'.
         class_logits = torch.stack([words.logsumexp(-1) for words in word_logits.split(self._words_per_label, -1)], -1)
         emotions, further = class_logits[..., : len(self.class_bias)], class_logits[..., len(self.class_bias) :]
-        logits: Any = ((emotions + self.class_bias) / self.config.calibration_temperature).log_softmax(-1)
+        logits = ((emotions + self.class_bias) / self.config.calibration_temperature).log_softmax(-1)
         further_logits = None if self.further_bias is None else self._per_set(further + self.further_bias)
-        loss: Any = None if labels is None else generation_loss(logits.flatten(0, 1), labels.flatten())
-        if labels is not None and further_logits is not None and further_targets is not None:
+        loss = None if labels is None else generation_loss(logits.flatten(0, 1), labels.flatten())
+        if loss is not None and labels is not None and further_logits is not None and further_targets is not None:
             loss = loss + further_loss(further_logits, further_targets, labels)
         return CeptOutput(loss=loss, logits=logits, further_logits=further_logits)
 
@@ -232,6 +246,6 @@ def generation_loss(log_probabilities: torch.Tensor, labels: torch.Tensor) -> to
 
 def _tokenize_words(words: dict[str, list[str]], processor: CeptProcessor) -> dict[str, list[list[int]]]:
     return {
-        label: processor.tokenizer([f" {word}".rstrip() for word in own], add_special_tokens=False)["input_ids"]
-        for label, own in words.items()
+        label: processor.tokenizer([f" {word}".rstrip() for word in its_words], add_special_tokens=False)["input_ids"]
+        for label, its_words in words.items()
     }

@@ -1,7 +1,5 @@
 """The settings of a trigger model."""
 
-from typing import Any
-
 from cept_hf.adapters.config import AdapterConfig
 
 LAYOUTS = ("inline", "paper")
@@ -60,7 +58,7 @@ class EfrConfig(AdapterConfig):
     right_bias: float = 0.0
     stages: int = 0
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self, **kwargs: object) -> None:
         if self.layout not in LAYOUTS:
             raise ValueError(f"layout must be one of {', '.join(LAYOUTS)}, not {self.layout!r}.")
         if self.one_shot and self.layout != "paper":

@@ -14,6 +14,14 @@ def export(model: str | Path, folder: str | Path, dtype: str = "float32") -> Non
     """Write the base model with the adapter merged in, and its tokenizer, for `AutoModelForCausalLM` or a server.
 
     The calibration is no part of a language model, so the `emotion-flip` pipeline needs the checkpoint itself.
+
+    Args:
+        model: a shipped checkpoint's name, a folder or a Hub id.
+        folder: a new or empty folder.
+        dtype: that of the stored weights.
+
+    Example:
+        >>> export("base", "plain-lm", dtype="bfloat16")
     """
     name, folder = SHIPPED.resolve(model), new_folder(folder)
     EfrForTriggers.from_pretrained(name, dtype=dtype).merge_lora().backbone.save_pretrained(folder)

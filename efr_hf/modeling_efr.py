@@ -1,11 +1,12 @@
 """A causal language model that answers the choices of GAVx's prompts."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
-from transformers.modeling_outputs import TokenClassifierOutput
+from transformers.utils import ModelOutput
 
 from cept_hf.adapters.base_models import describe_base, download_options, load_base
 from cept_hf.adapters.model import AdapterModel, Usage
@@ -16,8 +17,20 @@ from .configuration_efr import EfrConfig
 from .reasoning.prompts import choice_token_ids
 
 
+@dataclass
+class ChoiceOutput(ModelOutput):
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+
+
 class EfrForTriggers(AdapterModel):
-    """Gives the log-odds of each choice in a prompt: yes against no, or right against wrong."""
+    """Gives the log-odds of each choice in a prompt: yes against no, or right against wrong.
+
+    Get one with `from_pretrained`, or an untrained one with `from_backbone`. The pipeline writes its prompts.
+
+    Example:
+        >>> model = EfrForTriggers.from_backbone("HuggingFaceTB/SmolLM2-135M-Instruct", lora_rank=16)
+    """
 
     config: EfrConfig
     config_class = EfrConfig
@@ -47,7 +60,7 @@ class EfrForTriggers(AdapterModel):
         lora_rank: int | None = 8,
         revision: str | None = None,
         lora_layer_share: float = 1.0,
-        peft_config: Any = None,
+        peft_config: object = None,
         **options: Any,
     ) -> "EfrForTriggers":
         """An untrained model over the causal LM `name`.
@@ -77,7 +90,7 @@ class EfrForTriggers(AdapterModel):
         labels: torch.Tensor | None = None,
         choice_groups: torch.Tensor | None = None,
         prompt_loss_weight: float = 0.0,
-    ) -> TokenClassifierOutput:
+    ) -> ChoiceOutput:
         """Return as `logits` the log-odds `[batch, choices]` of yes, or of right.
 
         `labels` are 1, 0 or -100. In the loss, the choices of a row that share a number in `choice_groups` compete;
@@ -86,15 +99,15 @@ class EfrForTriggers(AdapterModel):
         outputs = self.backbone(
             input_ids, attention_mask=attention_mask, use_cache=False, output_hidden_states=prompt_loss_weight > 0
         )
-        logits: Any = log_odds(outputs.logits, choice_positions, choice_kinds)
+        logits = log_odds(outputs.logits, choice_positions, choice_kinds)
         if labels is None:
-            return TokenClassifierOutput(logits=logits)
+            return ChoiceOutput(logits=logits)
         if choice_groups is None:
             choice_groups = torch.arange(labels.shape[1], device=labels.device).expand_as(labels)
-        loss: Any = choice_loss(logits, labels, choice_groups)
+        loss = choice_loss(logits, labels, choice_groups)
         if prompt_loss_weight > 0:
             loss = loss + prompt_loss_weight * self._text_loss(outputs.hidden_states[-1], input_ids, attention_mask)
-        return TokenClassifierOutput(loss=loss, logits=logits)
+        return ChoiceOutput(loss=loss, logits=logits)
 
     def _text_loss(self, hidden: torch.Tensor, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         """The next-token loss on everything but the choices, which alone needs the whole output layer."""

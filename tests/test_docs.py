@@ -13,6 +13,9 @@ import pytest
 import tiny
 from helpers import launch_two_processes
 
+import cept_hf
+import efr_hf
+
 PAGES = [tiny.ROOT / "README.md", *sorted(tiny.ROOT.glob("docs/*.md")), *tiny.ROOT.glob("*_hf/checkpoints/*/README.md")]
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
 TRAINING = ["--max-steps", "1", "--sample", "2"]
@@ -53,3 +56,10 @@ def test_code_blocks_run_and_links_lead_somewhere(page, command, capsys, tmp_pat
             printed = capsys.readouterr().out
         elif language == "sh" and not note.startswith("not run: "):
             printed = run_shell(code, command)
+
+
+@pytest.mark.parametrize("package", [cept_hf, efr_hf])
+def test_every_public_name_is_in_the_reference_and_has_an_example(package):
+    reference = (tiny.ROOT / "docs/reference.md").read_text(encoding="utf-8").split(f"## `{package.__name__}`")[1]
+    for name in package.__all__:
+        assert f"`{name}`" in reference and "Example:" in getattr(package, name).__doc__, name

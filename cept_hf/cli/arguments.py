@@ -5,12 +5,13 @@ import dataclasses
 import functools
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import get_type_hints
 
 from .. import __version__
 from ..checkpoints import SHIPPED, Shipped
 from ..core.conversation import InputError
 from ..core.language import names_english
+from ..core.records import Fields
 from ..jobs.job import Job
 from ..jobs.progress import model_fingerprint
 from ..pipeline_cept import ConversationEmotionPipeline
@@ -23,7 +24,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading files")
     types = get_type_hints(ReadOptions)  # HfArgumentParser changes the fields' own
     for option in dataclasses.fields(ReadOptions):
-        several: Any = {"nargs": "+", "action": "extend"} if types[option.name] == list[str] | None else {}
+        several: Fields = {"nargs": "+", "action": "extend"} if types[option.name] == list[str] | None else {}
         group.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **several)
 
 
@@ -41,7 +42,7 @@ def add_live_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--future-turns", type=int, metavar="N", help="0 is live mode: no turn sees a later one")
 
 
-def live_options(args: argparse.Namespace) -> dict[str, Any]:
+def live_options(args: argparse.Namespace) -> dict[str, int]:
     return {} if args.future_turns is None else {"future_turns": args.future_turns}
 
 
@@ -70,7 +71,7 @@ def job_from(args: argparse.Namespace, writers: Mapping[str, Writer], *more_ship
     return Job(args.files, read_options(args), args.output, args.format, writers, args.resume, describe)
 
 
-def _describe_settings(flags: Mapping[str, Any], shipped: Sequence[Shipped]) -> dict[str, Any]:
+def _describe_settings(flags: Fields, shipped: Sequence[Shipped]) -> Fields:
     settings = {
         f"--{name.replace('_', '-')}" if name != "files" else "the files": value
         for name, value in flags.items()

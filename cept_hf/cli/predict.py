@@ -4,9 +4,9 @@ import argparse
 import functools
 import logging
 from collections.abc import Sequence
-from typing import Any
 
 from ..checkpoints import BY_LANGUAGE
+from ..core.conversation import Conversation
 from ..writers import WRITERS
 from .arguments import add_job_flags, add_language_flag, add_live_flag, add_model_flags, job_from, pipeline_from
 
@@ -26,7 +26,7 @@ def run(argv: Sequence[str]) -> int:
     pipeline = functools.cache(lambda: pipeline_from(args, top_k=None if args.all_scores else 1))
     say_once = functools.cache(logger.warning)
 
-    def check(conversation: Any) -> None:
+    def check(conversation: Conversation) -> None:
         if not any(turn["speaker"] for turn in conversation["turns"]):
             say_once("found no speakers, so all turns are read as one person's. --speaker-column names their column.")
 

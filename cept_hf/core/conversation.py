@@ -23,7 +23,12 @@ class Conversation(TypedDict):
 
 
 class InputError(ValueError):
-    """A fault in the user's input. The message gives the place and the fix."""
+    """A fault in the user's input. The message gives the place and the fix.
+
+    Example:
+        >>> pipeline("conversation-emotion")("Hello")
+        InputError: a conversation is a list of turns, not str. Use [{"speaker": "Ann", "text": "Hello"}, ...]
+    """
 
 
 def checked_turns(turns: object) -> list[Turn]:

@@ -93,8 +93,8 @@ def _without_pastes(text: str) -> str:
         lines = [line for line in lines if not line.startswith("> ")]
     kept = []
     for pasted, run in itertools.groupby(lines, _looks_pasted):
-        own = list(run)
-        kept += ["[code]"] if pasted and len(own) >= _MIN_PASTED_LINES else own
+        block = list(run)
+        kept += ["[code]"] if pasted and len(block) >= _MIN_PASTED_LINES else block
     return "\n".join(kept)
 
 

@@ -45,7 +45,7 @@ def load(split: str, data_dir: str | Path | None) -> list[Conversation]:
         label, *others = {_BASIC.get(names[int(index)]) for index in indices.split(",")}
         if label and not others:
             by_label[label].append({"speaker": comment_id, "text": text, "emotion": label})
-    turns = [turn for label, own in by_label.items() for turn in own[: _MOST_PER_LABEL.get(label)]]
+    turns = [turn for label, comments in by_label.items() for turn in comments[: _MOST_PER_LABEL.get(label)]]
     random.Random(0).shuffle(turns)
     size = _COMMENTS_PER_CONVERSATION
     return [

@@ -67,10 +67,10 @@ def load_real_unlabelled(split: str, data_dir: str | Path | None) -> list[Conver
     sources = RealSources(data_dir)
     labelled = {part: [labels["id"] for labels in _records("real", part)] for part in ("train", "validation", "test")}
     taken = {name for ids in labelled.values() for name in ids}
-    found = {name: sources.lines(name) for name in sources.ids_beside(labelled["train"]) if name not in taken}
+    passages = {name: sources.lines(name) for name in sources.ids_beside(labelled["train"]) if name not in taken}
     return [
         {"id": name, "turns": [{"speaker": speaker, "text": text} for speaker, text in lines]}
-        for name, lines in found.items()
+        for name, lines in passages.items()
         if lines
     ]
 

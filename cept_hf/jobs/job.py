@@ -7,7 +7,6 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from accelerate import PartialState
@@ -127,7 +126,7 @@ class Job:
                     item = _rejected(file, item, error)
             yield file, item
 
-    def _report_rejects(self, rejects: Iterable[Any]) -> int:
+    def _report_rejects(self, rejects: Iterable[Record]) -> int:
         path = self.rejects_path
         if not (count := sum(1 for _ in rejects)):
             if path:

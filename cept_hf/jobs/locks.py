@@ -4,7 +4,6 @@ import contextlib
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -27,12 +26,12 @@ def held_alone(lock_file: Path, refusal: str) -> Iterator[None]:
         lock.release()
 
 
-def write_description(path: Path, description: Mapping[str, Any]) -> None:
+def write_description(path: Path, description: Mapping[str, object]) -> None:
     """Store all that a job's results depend on, each thing under the name by which a message should call it."""
     path.write_text(json.dumps(description, indent=2, default=str) + "\n")
 
 
-def changes_since(path: Path, description: Mapping[str, Any]) -> str:
+def changes_since(path: Path, description: Mapping[str, object]) -> str:
     """In words, where `description` differs from the stored one; empty if nowhere."""
     old, new = json.loads(path.read_bytes()), json.loads(json.dumps(description, default=str))
     if not isinstance(old, dict):
@@ -41,6 +40,6 @@ def changes_since(path: Path, description: Mapping[str, Any]) -> str:
     return "; ".join(_in_words(name, old.get(name), new.get(name)) for name in changed[:8])
 
 
-def _in_words(name: str, old: Any, new: Any) -> str:
+def _in_words(name: str, old: object, new: object) -> str:
     is_fingerprint = isinstance(old, dict) or isinstance(new, dict)
     return name if is_fingerprint else f"{name} (was {old}, is {new})"

@@ -1,16 +1,17 @@
-"""The finished chunks of a job, on disk: what a resumed job skips, and what several processes share."""
+"""The finished chunks of a job, on disk, and cheap signs that its files or models have changed since."""
 
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from transformers.utils import CONFIG_NAME, cached_file
 
 from ..core.conversation import InputError
+from ..core.records import Fields, Record
 from .locks import changes_since, write_description
 
 
@@ -18,7 +19,7 @@ from .locks import changes_since, write_description
 class Progress:
     folder: Path
 
-    def start(self, description: Mapping[str, Any], resume: bool) -> None:
+    def start(self, description: Fields, resume: bool) -> None:
         """`description` is all that the results depend on: chunks of another job must not be mixed in."""
         path = self.folder / "job.json"
         if any(self.folder.glob("*.chunk")):
@@ -42,12 +43,12 @@ class Progress:
     def has(self, number: int) -> bool:
         return self._path(number).exists()
 
-    def save(self, number: int, records: Sequence[Any], rejects: Sequence[Any]) -> None:
+    def save(self, number: int, records: Sequence[Record], rejects: Sequence[Fields]) -> None:
         unfinished = self._path(number).with_suffix(".unfinished")
         unfinished.write_text(json.dumps({"records": records, "rejects": rejects}, default=str))
         unfinished.replace(self._path(number))
 
-    def saved(self, kind: str) -> Iterable[Any]:
+    def saved(self, kind: Literal["records", "rejects"]) -> Iterable[Record]:
         """The `records` or the `rejects`, in input order, read anew at each pass."""
         return _Saved(sorted(self.folder.glob("*.chunk")), kind)
 
@@ -67,7 +68,7 @@ class _Saved:
     paths: Sequence[Path]
     kind: str
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Record]:
         for path in self.paths:
             yield from json.loads(path.read_bytes())[self.kind]
 
@@ -90,5 +91,5 @@ def model_fingerprint(name: str | Path) -> dict[str, object]:
     except (OSError, ValueError):  # loading the model will say what is wrong with it
         return {}
     files = [path for pattern in _MODEL_FILES for path in folder.glob(pattern)]
-    own: dict[str, object] = {str(path.relative_to(folder)): file_fingerprint(path) for path in files}
-    return own | ({"base": model_fingerprint(base)} if base and os.path.isdir(base) else {})
+    fingerprint: dict[str, object] = {str(path.relative_to(folder)): file_fingerprint(path) for path in files}
+    return fingerprint | ({"base": model_fingerprint(base)} if base and os.path.isdir(base) else {})

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import torch
 from transformers import AutoConfig, Pipeline, PreTrainedConfig
 
-from ..adapters.base_models import download_options
+from ..adapters.base_models import Settings, download_options
 from ..adapters.model import AdapterModel, named_dtype
 from ..adapters.precision import fastest_dtype, speed_up
 from ..core.conversation import Turn
@@ -43,7 +43,7 @@ class ModelRequest:
 
     name_or_path: str
     config: PreTrainedConfig = field(repr=False)
-    options: dict[str, Any] = field(repr=False)  # may hold a token
+    options: Settings = field(repr=False)  # may hold a token
     device: ClassVar[torch.device] = torch.device("cpu")
 
     @classmethod

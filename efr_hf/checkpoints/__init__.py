@@ -8,5 +8,9 @@ SHIPPED = Shipped(Path(__file__).parent, ("base", "ediref"))
 
 
 def checkpoint(name: str = "base") -> str:
-    """The folder of a shipped checkpoint."""
+    """The folder of a shipped trigger model, by its name.
+
+    Example:
+        >>> flips = pipeline("emotion-flip", model=checkpoint("ediref"))
+    """
     return SHIPPED.folder(name)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cept_hf.core.records import Fields
 from cept_hf.corpora import masac
 from cept_hf.corpora.sources import Source, data_directory
 
@@ -57,7 +58,7 @@ def load(prefix: str, split: str, data_dir: str | Path | None) -> list[Any]:
     return conversations
 
 
-def _records(prefix: str, split: str, data_dir: str | Path | None) -> list[dict[str, Any]]:
+def _records(prefix: str, split: str, data_dir: str | Path | None) -> list[Fields]:
     name = f"{prefix}_{split.replace('validation', 'val')}_efr.json"
     source = next(source for source in (_ENGLISH, _ENGLISH_TRAIN, _HINDI) if name in source.digests)
     folder = data_directory(data_dir)
@@ -67,7 +68,7 @@ def _records(prefix: str, split: str, data_dir: str | Path | None) -> list[dict[
     return json.loads(source.file(name, data_dir).read_bytes())
 
 
-def _csv_records(path: Path) -> list[dict[str, Any]]:
+def _csv_records(path: Path) -> list[Fields]:
     """The same training instances, each cut to the span from the speaker's previous turn."""
     with path.open(encoding="utf-8", newline="") as file:
         groups = [

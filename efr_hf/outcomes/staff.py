@@ -60,13 +60,13 @@ def find_staff(turns: Sequence[Fields], staff: Names = None, customers: Names = 
     known |= dict.fromkeys(chosen, True) | dict.fromkeys(named(customers), False)
     if chosen and all(known.values()):  # the user knows better than the names that somebody is served
         return chosen
-    found = {speaker for speaker, is_staff in known.items() if is_staff}
+    known_staff = {speaker for speaker, is_staff in known.items() if is_staff}
     unknown = {
         name_key(turn["speaker"]) for turn in turns if known[name_key(turn["speaker"])] is None and has_words(turn)
     }
-    only_bots = all(_is_bot(names[speaker]) or _is_bot(roles.get(speaker, "")) for speaker in found)
+    only_bots = all(_is_bot(names[speaker]) or _is_bot(roles.get(speaker, "")) for speaker in known_staff)
     answers_alone = len(unknown) == 1 and False in known.values() and only_bots
-    return found | (unknown - {""}) if answers_alone else found
+    return known_staff | (unknown - {""}) if answers_alone else known_staff
 
 
 def role_of(turn: Fields) -> str | None:

@@ -1,7 +1,6 @@
 """Runs many flips' jobs through the model in batches, encoding no token twice."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import torch
 from transformers import DynamicCache
@@ -112,7 +111,7 @@ class TreeScorer:
         for row_mask, path in zip(mask, paths):
             row_mask[..., path] = 0
         positions = [range(len(path), len(path) + len(tokens)) for path, tokens in zip(paths, fresh)]
-        outputs: Any = self.model.backbone(
+        outputs = self.model.backbone(
             padded(fresh, 0).to(device),
             attention_mask=mask.to(device),
             position_ids=padded(positions, 0).to(device),

@@ -30,7 +30,7 @@ class Mentions:
             for part in re.split(r"[\s,()]+", name):
                 if len(part) > 2 and part.isalpha() and part not in _ROLES:
                     owners[part].add(name)
-        self.speaker_of = {part: min(own) for part, own in owners.items() if len(own) == 1} | {x: x for x in whole}
+        self.speaker_of = {part: min(keys) for part, keys in owners.items() if len(keys) == 1} | {x: x for x in whole}
         names = "|".join(map(re.escape, sorted(self.speaker_of, key=len, reverse=True))) or "(?!)"
         self.pattern = re.compile(rf"(?<!{_LETTER})(@?)({names})(?!{_LETTER}|'t\b)", re.IGNORECASE)
 

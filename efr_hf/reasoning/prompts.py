@@ -47,12 +47,12 @@ class Prompter:
         return [self.ask(question) for question in self.questions(places)]
 
 
-def specific_feedback(given: Answer, correct: Answer) -> str:
+def specific_feedback(answer: Answer, correct: Answer) -> str:
     """The paper's feedback, which needs the known triggers and so is used in training alone."""
-    missed = [number for number, (said, true) in enumerate(zip(given, correct)) if true and not said]
-    wrong = [number for number, (said, true) in enumerate(zip(given, correct)) if said and not true]
+    missed = [number for number, (said, true) in enumerate(zip(answer, correct)) if true and not said]
+    wrong = [number for number, (said, true) in enumerate(zip(answer, correct)) if said and not true]
     remarks = []
-    if len(wrong) > 1 and len(wrong) == sum(given):
+    if len(wrong) > 1 and len(wrong) == sum(answer):
         remarks.append("All of those are wrong.")
     else:
         remarks += [f"{number} is wrong." if number else "The flip did not trigger itself." for number in wrong]
