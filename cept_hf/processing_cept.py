@@ -10,7 +10,8 @@ import torch
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
 from .adapters.base_models import download_options
-from .core.conversation import Turn, is_one_conversation, speaker_letters, turns_of
+from .core.conversation import Turn, speaker_letters, turns_of
+from .core.records import is_one_conversation
 from .core.wording import keep_ends, model_text, readable_text
 from .pipelines.batching import padded
 from .prompts.layouts import Prompt, TokenizedTurns, one_pass_prompts, per_turn_prompts

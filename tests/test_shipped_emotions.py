@@ -3,9 +3,12 @@
 import functools
 
 import pytest
+import tiny
 from transformers import pipeline
 
+from cept_hf import read_conversations
 from cept_hf.corpora import load_split
+from efr_hf.outcomes.summary import judged, summary_of
 
 UNHAPPY = {"anger", "sadness", "disgust"}
 CALM = {"neutral"}
@@ -93,6 +96,24 @@ def test_other_languages_go_to_the_multilingual_model():
 def test_an_exclamation_in_another_language_is_read_by_its_words(label):
     results = default_pipeline()([turns_of([f"Ann: {text}"]) for text in OUTBURSTS[label]], language="de")
     assert not [turn for [turn] in results if turn["label"] != label]
+
+
+@pytest.mark.parametrize(
+    ("name", "speaker", "outcome"),
+    [
+        ("german-customer-40.txt", "Kunde", "upset"),
+        ("short-customer.txt", "Anna", "upset"),
+        ("role-twouser.csv", "Tom", "upset"),
+        ("role-lead.csv", "Sam", "upset"),
+        ("employee.txt", "Employee", "upset"),
+        ("supplier.txt", "Acme IT Support", "upset"),
+        ("plain-name-agent.txt", "Customer", "recovered"),
+    ],
+)
+def test_the_customer_decides_the_outcome(name, speaker, outcome):
+    [record] = default_pipeline()(read_conversations(tiny.ROOT / "tests/samples" / name))
+    worst = judged(summary_of(record))[0]
+    assert (worst["speaker"], worst["outcome"]) == (speaker, outcome)
 
 
 def test_the_cases_are_not_in_the_training_data():

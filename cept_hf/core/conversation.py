@@ -76,15 +76,6 @@ def _nests_deeper(value: object, levels: int) -> bool:
     return levels == 0 or any(_nests_deeper(child, levels - 1) for child in children)
 
 
-def is_one_conversation(inputs: object) -> bool:
-    """Tell a list of turns, or `{"id", "turns"}`, from a collection of conversations."""
-    if isinstance(inputs, Mapping | str | bytes) or not isinstance(inputs, Iterable):
-        return True
-    if not isinstance(inputs, list | tuple):
-        return False
-    return not inputs or not (isinstance(inputs[0], list | tuple) or is_record(inputs[0]))
-
-
 def turns_of(conversation: object) -> list[Turn]:
     """The checked turns of a conversation in either form."""
     return checked_turns(conversation["turns"] if is_record(conversation) else conversation)

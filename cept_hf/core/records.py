@@ -3,7 +3,7 @@
 Beside the fields here, a turn's record and a whole record carry the keys that the user's input had.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NotRequired, TypedDict, TypeGuard, cast
 
 Fields = Mapping[str, Any]  # a turn or a conversation, with whatever keys it has
@@ -91,6 +91,20 @@ _OLDEST_ENTRY_KEYS = {"speaker", "staff", "outcome", "concern", "peak"}
 def is_record(conversation: object) -> TypeGuard[Fields]:
     """Whether a conversation is `{"id", "turns"}`, and no bare list of turns."""
     return isinstance(conversation, Mapping) and "turns" in conversation
+
+
+def is_chat_record(value: object) -> bool:
+    """Whether a conversation is `{"id", "messages"}`, as chat APIs have it."""
+    return isinstance(value, Mapping) and isinstance(value.get("messages"), list) and not {"turns", "text"} & {*value}
+
+
+def is_one_conversation(inputs: object) -> bool:
+    """Tell a list of turns, or `{"id", "turns"}`, from a collection of conversations."""
+    if isinstance(inputs, Mapping | str | bytes) or not isinstance(inputs, Iterable):
+        return True
+    if not isinstance(inputs, list | tuple):
+        return False
+    return not inputs or not (isinstance(inputs[0], list | tuple) or is_record(inputs[0]))
 
 
 def is_predicted(turn: Fields) -> bool:

@@ -4,20 +4,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
-from ..core.conversation import InputError, Turn, is_one_conversation, is_record, turns_of
+from ..core.conversation import InputError, Turn, turns_of
+from ..core.records import is_chat_record, is_one_conversation, is_record
 
 _NEEDS_THE_PACKAGE = "chat messages and tables need the package cept-hf. Pass a list of turns."
 
 
 def is_one(inputs: Any) -> bool:
     """Whether `inputs` is a single conversation, in any form."""
-    lists_chats = isinstance(inputs, list | tuple) and bool(inputs) and _is_chat_record(inputs[0])
+    lists_chats = isinstance(inputs, list | tuple) and bool(inputs) and is_chat_record(inputs[0])
     return is_one_conversation(inputs) and not lists_chats
 
 
 def one_conversation(inputs: Any) -> tuple[Any, list[Turn]]:
     """The conversation as a list of turns or a record, and its checked turns, in the order given."""
-    if _is_chat_record(inputs):
+    if is_chat_record(inputs):
         details = {key: value for key, value in inputs.items() if key != "messages"}
         turns = one_conversation(inputs["messages"])[1]
         return {**details, "turns": turns}, turns
@@ -56,10 +57,6 @@ def many_conversations(inputs: Iterable[Any]) -> Iterator[tuple[Any, list[Turn]]
         except InputError as error:
             name = conversation.get("id", number) if is_record(conversation) else number
             raise InputError(f"conversation {name}: {error}") from None
-
-
-def _is_chat_record(value: object) -> bool:
-    return isinstance(value, Mapping) and isinstance(value.get("messages"), list) and not {"turns", "text"} & {*value}
 
 
 def _has_further_keys(items: object) -> bool:

@@ -14,7 +14,11 @@ def _option(text: str) -> Any:
 
 @dataclass
 class ReadOptions:
-    """How to read input. Each field is a keyword of `read_conversations`, and a flag of the commands."""
+    """How to read input. Each field is a keyword of `read_conversations`, and a flag of the commands.
+
+    Example:
+        >>> read_conversations("tickets.csv", ReadOptions(text_column="Body", date_order="dmy"))
+    """
 
     encoding: str | None = _option("The files' encoding, such as cp1250 (detected).")
     input_format: str | None = _option("Read files as this format, whatever their names: csv, jsonl, txt, vtt, ...")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
-from cept_hf.core.conversation import InputError, Turn, checked_turns, is_one_conversation, is_record, name_key
-from cept_hf.core.records import Fields, Record, has_summary
+from cept_hf.core.conversation import InputError, Turn, checked_turns, name_key
+from cept_hf.core.records import Fields, Record, has_summary, is_one_conversation, is_record
 
 from ..outcomes.summary import OUTCOMES
 from .cells import is_from_csv, record_from_cells
