@@ -78,6 +78,7 @@ def test_efr_gives_the_one_process_loss_and_gradient_and_shares_the_answering(co
 
     write_lines(tmp_path / "flips.jsonl", map(flip, [1, 2, 3, 6]))
     flags = ["--model", efr_folder, "--train-file", "flips.jsonl", "--validation-file", "flips.jsonl", *STEP[:-2]]
+    flags += ["--replay", 0]
     command("efr", "train", *flags, "--per-device-train-batch-size", 4, "--output-dir", "one")
     (tmp_path / "counting.py").write_text(f"""
 import runpy

@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..core.conversation import InputError
+from ..core.settings import name_value_pairs
 from ..corpora import CORPORA, load_split, usual_metric
 from ..evaluation.emotions import evaluate_pipeline
 from ..pipeline_cept import ConversationEmotionPipeline
-from ..readers import name_value_pairs
 from ..training.data import DataArguments, spread_sample
 from ..training.run import parse_arguments, train
 from .scores import print_table

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from ..core.conversation import Conversation, InputError
 from ..core.labels import mapped_label
+from ..core.settings import name_value_pairs
 from ..corpora import SPLITS
 from ..corpora.review import load_labelled
-from ..readers import name_value_pairs
 from ..training.data import LoadSplit, spread_sample
 from .arguments import add_reading_flags, read_options
 

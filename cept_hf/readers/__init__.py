@@ -10,11 +10,11 @@ from ..core.conversation import Conversation, InputError
 from .columns import column_named, find_columns
 from .files import read_files, readings
 from .formats import REJECTS_SUFFIX, STANDARD_INPUT, InputFile, input_files
-from .options import ReadOptions, name_value_pairs, with_keywords
+from .options import ReadOptions, with_keywords
 from .records.inputs import conversation_ids, read_data, rows_of
 from .source import InputSource, Item, Json, Rejected, at_least_one
 
-__all__ = ["ReadOptions", "name_value_pairs", "read_conversations", "read_labelled", "read_records"]
+__all__ = ["ReadOptions", "read_conversations", "read_labelled", "read_records"]
 __all__ += ["REJECTS_SUFFIX", "STANDARD_INPUT", "InputFile", "Rejected", "input_files", "read_files", "readings"]
 __all__ += ["conversation_ids", "find_columns", "rows_of"]  # for the pipelines
 

@@ -1,11 +1,11 @@
 """What a user can tell the readers."""
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from ..core.conversation import InputError
+from ..core.settings import name_value_pairs
 
 
 def _option(text: str) -> Any:
@@ -64,12 +64,3 @@ def with_keywords(message: str) -> str:
         return f"{flag['name'].replace('-', '_')}={value}"
 
     return re.sub(pattern, keyword, message)
-
-
-def name_value_pairs(pairs: Mapping[str, Any] | Sequence[str] | None, usage: str) -> dict[str, Any]:
-    """A mapping as a recipe gives it, or as flags do: `NAME=VALUE ...`"""
-    if pairs is None or isinstance(pairs, Mapping):
-        return dict(pairs or {})
-    if malformed := [pair for pair in pairs if "=" not in pair]:
-        raise InputError(f"{malformed[0]!r} has no '='. Write {usage}")
-    return dict(pair.split("=", 1) for pair in pairs)

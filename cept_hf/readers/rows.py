@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ..core.conversation import InputError, Turn, checked_turn
 from ..core.labels import LABEL_WORDS, label_key, mapped_label
+from ..core.settings import name_value_pairs
 from .columns import NAMES, are_results, column_key, column_named, number, required_columns, result_value
 from .nested import is_prose, parsed, text_of
-from .options import ReadOptions, name_value_pairs
+from .options import ReadOptions
 from .placeholders import is_placeholder
 from .source import InputSource, Json
 

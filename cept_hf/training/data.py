@@ -10,8 +10,9 @@ from datasets import load_dataset
 
 from ..core.conversation import Conversation, InputError
 from ..core.records import is_predicted
+from ..core.settings import name_value_pairs
 from ..corpora.review import load_labelled
-from ..readers import ReadOptions, name_value_pairs, read_records
+from ..readers import ReadOptions, read_records
 from .model_card import PRIVATE
 
 LoadSplit = Callable[[str, str, str | None], list[Conversation]]

@@ -12,12 +12,12 @@ from ..configuration_cept import CeptConfig
 from ..core.conversation import Conversation, InputError
 from ..core.labels import EMOTION, known_label
 from ..core.language import is_english
+from ..core.settings import name_value_pairs
 from ..core.valence import DECLARABLE, checkpoint_valences
 from ..corpora.review import model_behind
 from ..modeling_cept import CeptForConversationEmotion
 from ..pipelines.router import OTHER_LANGUAGES
 from ..processing_cept import CeptProcessor
-from ..readers import name_value_pairs
 from .data import spread_sample
 from .label_sets import LabelSets
 

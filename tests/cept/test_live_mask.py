@@ -35,5 +35,5 @@ def test_a_family_that_would_leak_later_turns_is_refused_by_name(backbone, tmp_p
     assert model(**processor(tiny.CALL)).logits.shape == (1, 5, 3)
     with pytest.raises(ValueError, match="convbert model has no live mode"):
         model(**processor(tiny.CALL, future_turns=0))
-    with pytest.raises(ValueError, match="--live-share 0"):
+    with pytest.raises(ValueError, match="live_share 0"):
         CeptTrainer(model, CeptTrainingArguments(tmp_path, live_share=0.1), processing_class=processor)
