@@ -1,144 +1,135 @@
-"""Few labelled turns of a new label set: `cept train`'s defaults against a classifier head, on EmoryNLP.
+"""What `cept train` gains, on its defaults, from a team's own labels.
 
-    python benchmarks/own_labels.py [--turns 200 1000] [--starts roberta-base base] [--seeds 1 2 3]
+    python benchmarks/own_labels.py maia [--conversations 40 110] [--seed 42]
+    python benchmarks/own_labels.py forgetting
 
-Both get the same turns, the same held-out fifth to choose their epoch, and LoRA of rank 8 on the same encoder. The
-classifier also has its learning rate chosen, on EmoryNLP's whole validation split. Finished runs are kept in --work.
+`maia` trains on the English side of MAIA's Portuguese chats, whose dissatisfied turns become anger, and scores its
+German chats. A classifier head gets the same turns, encoder and LoRA, and the same held-out fifth to choose its epoch
+and its threshold. `forgetting` trains on the validation split of `threads`, and scores that of `written`.
+No model is kept.
 """
 
 import argparse
 import json
 import random
-import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from peft import LoraConfig, get_peft_model
-from peft.helpers import disable_input_dtype_casting
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments, set_seed
 
 from cept_hf import CeptForConversationEmotion, ConversationEmotionPipeline, checkpoint, parse_arguments, train
-from cept_hf.cli.scores import print_table
+from cept_hf.core.conversation import Conversation
+from cept_hf.core.labels import DISSATISFIED
 from cept_hf.corpora import load_split
-from cept_hf.evaluation.metrics import headline_scores
+from cept_hf.evaluation.emotions import evaluate_pipeline
+from cept_hf.evaluation.metrics import Array, bootstrap_interval
 from cept_hf.training.data import split_conversations
 
-CORPUS = "emorynlp-without-meld"
-LABELS = ["joyful", "mad", "neutral", "peaceful", "powerful", "sad", "scared"]
-STARTS = {"roberta-base": "FacebookAI/roberta-base", "base": "base"}
-LEARNING_RATES = {"roberta-base": (3e-4, 1e-3, 3e-3), "base": (1e-4, 3e-4, 1e-3)}
+DISSATISFACTION = ("anger", "disgust", "sadness")
 
 
-def few_scenes(turns: int, seed: int) -> list[Any]:
-    scenes, chosen = load_split(CORPUS, "train"), []
-    for scene in random.Random(seed).sample(scenes, len(scenes)):
-        if turns > 0:
-            chosen.append({**scene, "turns": scene["turns"][:turns]})
-        turns -= len(scene["turns"])
-    return chosen
+def maia(language: str) -> list[Conversation]:
+    chats = load_split("maia-english", "validation") + load_split("maia-english", "test")
+    return [chat for chat in chats if chat["id"].startswith(f"en_{language}")]
 
 
-def macro_f1(predictions: Any, references: Any) -> float:
-    return 100 * headline_scores(predictions, references, LABELS)["macro_f1"]
+def f1_text(chats: list[Conversation], said: Array) -> str:
+    """`said` tells for each labelled turn whether it was called dissatisfied."""
+    labelled = [
+        (number, turn["emotion"]) for number, chat in enumerate(chats) for turn in chat["turns"] if turn["emotion"]
+    ]
+    counts = np.zeros((len(chats), 2))
+    for (number, emotion), named in zip(labelled, said, strict=True):
+        true = emotion == DISSATISFIED
+        counts[number] += (200 * (true and named), int(true) + int(named))
+    low, high = bootstrap_interval(counts, lambda total: total[0] / total[1])
+    return f"{counts[:, 0].sum() / counts[:, 1].sum():.1f} ({low:.1f} to {high:.1f})"
 
 
-def ours(start: str, turns: int, seed: int, split: str, *flags: str) -> dict[str, float]:
+def trained(chats: list[Conversation], seed: int, *flags: str) -> ConversationEmotionPipeline:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "train.jsonl").write_text("\n".join(map(json.dumps, few_scenes(turns, seed))))
-        files = ["--train-file", f"{folder}/train.jsonl", "--output-dir", f"{folder}/model"]
-        began = time.perf_counter()
-        train(*parse_arguments([*files, "--model", STARTS[start], "--seed", str(seed), *flags]))
-        seconds = time.perf_counter() - began
-        records = ConversationEmotionPipeline.load(f"{folder}/model")(load_split(CORPUS, split))
-    pairs = [(LABELS.index(turn["label"]), LABELS.index(turn["emotion"])) for r in records for turn in r["turns"]]
-    return {"macro_f1": macro_f1(*zip(*pairs)), "seconds": seconds}
+        Path(folder, "train.jsonl").write_text("\n".join(map(json.dumps, chats)))
+        files = ["--train-file", f"{folder}/train.jsonl", "--output-dir", f"{folder}/model", "--model", "base"]
+        train(*parse_arguments([*files, "--seed", str(seed), *flags]))
+        return ConversationEmotionPipeline.load(f"{folder}/model")
 
 
-def classifier_model(start: str) -> Any:
-    model = AutoModelForSequenceClassification.from_pretrained(STARTS["roberta-base"], num_labels=len(LABELS))
-    if start == "base":
-        merged = CeptForConversationEmotion.from_pretrained(checkpoint("base")).merge_lora()
-        model.roberta.load_state_dict(merged.backbone.roberta.state_dict())
-    model.set_attn_implementation("eager")
-    targets = r"roberta\.encoder.*(query|key|value|dense)"
-    return get_peft_model(model, LoraConfig(task_type="SEQ_CLS", r=8, lora_alpha=16, target_modules=targets))
+def dissatisfied(emotions: ConversationEmotionPipeline, chats: list[Conversation]) -> Array:
+    turns = [turn for record in emotions(chats, language="en") for turn in record["turns"]]
+    return np.array([turn["label"] in DISSATISFACTION for turn in turns if turn["emotion"]])
 
 
-def classifier(start: str, turns: int, seed: int, split: str, learning_rate: float) -> dict[str, float]:
+def by_classifier(chats: list[Conversation], scored: list[Conversation], seed: int) -> Array:
     tokenizer = AutoTokenizer.from_pretrained(checkpoint("base"))
 
-    def rows(scenes: list[Any]) -> Any:
-        own = sorted((turn for scene in scenes for turn in scene["turns"]), key=lambda turn: len(turn["text"]))
-        return [{**tokenizer(turn["text"]), "labels": LABELS.index(turn["emotion"])} for turn in own]
+    def rows(conversations: list[Conversation]) -> list[dict[str, object]]:
+        turns = [turn for chat in conversations for turn in chat["turns"] if turn["emotion"]]
+        return [{**tokenizer(x["text"], truncation=True), "labels": int(x["emotion"] == DISSATISFIED)} for x in turns]
 
-    training, validation = split_conversations(few_scenes(turns, seed), 0.2, seed)
+    def best_cut(logits: Array, labels: Array) -> tuple[float, float]:
+        leads = logits[:, 1] - logits[:, 0]
+        return max(
+            (2 * labels[leads > cut].sum() / ((leads > cut).sum() + labels.sum()), cut)
+            for cut in np.arange(-3, 1, 0.25)
+        )
+
     set_seed(seed)
+    merged = CeptForConversationEmotion.from_pretrained(checkpoint("base")).merge_lora()
+    model = AutoModelForSequenceClassification.from_pretrained(merged.config.base_model_name, num_labels=2)
+    model.roberta.load_state_dict(merged.backbone.roberta.state_dict())
+    lora = LoraConfig(
+        task_type="SEQ_CLS", r=8, lora_alpha=16, target_modules=r"roberta\.encoder.*(query|key|value|dense)"
+    )
+    training, held_out = map(rows, split_conversations(chats, 0.2, seed))
     with tempfile.TemporaryDirectory() as folder:
-        ours_too = parse_arguments(["--output-dir", folder])[-1]
         args = TrainingArguments(
             folder,
-            learning_rate=learning_rate,
-            num_train_epochs=10 if turns < 500 else 4,
-            per_device_train_batch_size=16,
-            per_device_eval_batch_size=16,
+            learning_rate=3e-4,
+            num_train_epochs=3,
+            warmup_steps=0.06,
             train_sampling_strategy="group_by_length",
             eval_strategy="epoch",
             save_strategy="epoch",
             load_best_model_at_end=True,
-            metric_for_best_model="macro_f1",
+            metric_for_best_model="f1",
             seed=seed,
-            **{name: getattr(ours_too, name) for name in ("bf16", "use_cpu", "warmup_steps", "weight_decay")},
         )
         trainer = Trainer(
-            classifier_model(start),
+            get_peft_model(model, lora),
             args,
-            train_dataset=rows(training),
-            eval_dataset=rows(validation),
+            train_dataset=training,
+            eval_dataset=held_out,
             processing_class=tokenizer,
-            compute_metrics=lambda output: {"macro_f1": macro_f1(np.argmax(output.predictions, 1), output.label_ids)},
+            compute_metrics=lambda output: {"f1": best_cut(output.predictions, output.label_ids)[0]},
         )
-        for layer in trainer.model.modules():  # the speed-up that `cept train` has; the arithmetic is the same
-            if args.bf16 and hasattr(layer, "get_base_layer"):
-                layer.get_base_layer().bfloat16()
-        with disable_input_dtype_casting(trainer.model, active=args.bf16):
-            seconds = trainer.train().metrics["train_runtime"]
-            return {"macro_f1": trainer.evaluate(rows(load_split(CORPUS, split)))["eval_macro_f1"], "seconds": seconds}
+        trainer.train()
+        _, cut = best_cut(*trainer.predict(held_out)[:2])
+        logits = trainer.predict(rows(scored)).predictions
+    return logits[:, 1] - logits[:, 0] > cut
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, nargs="+", default=[200, 1000])
-    parser.add_argument("--starts", nargs="+", default=list(STARTS), choices=STARTS)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--work", type=Path, default=Path("runs/own-labels"))
+    parser.add_argument("part", choices=["maia", "forgetting"])
+    parser.add_argument("--conversations", type=int, nargs="+", default=[40, 110])
+    parser.add_argument("--seed", type=int, default=42)
     args = parser.parse_args()
-    args.work.mkdir(parents=True, exist_ok=True)
-
-    def kept(method: Callable[..., dict[str, float]], *settings: Any) -> dict[str, float]:
-        path = args.work / ("-".join(map(str, [method.__name__, *settings])) + ".json")
-        if not path.exists():
-            path.write_text(json.dumps(method(*settings)))
-        return json.loads(path.read_text())
-
-    def summary(runs: list[dict[str, float]]) -> list[str]:
-        scores = [run["macro_f1"] for run in runs]
-        spread = statistics.stdev(scores) if len(scores) > 1 else 0
-        return [f"{statistics.mean(scores):.1f} ± {spread:.1f}", f"{max(run['seconds'] for run in runs):.0f}"]
-
-    rows = []
-    for turns in args.turns:
-        for start in args.starts:
-            tried = {x: kept(classifier, start, 200, 0, "validation", x)["macro_f1"] for x in LEARNING_RATES[start]}
-            rate = max(tried, key=tried.__getitem__)
-            rate = rate if turns < 500 else min(rate, 3e-4)  # longer runs at 1e-3 collapse to one label
-            prompted = [kept(ours, start, turns, seed, "test") for seed in args.seeds]
-            headed = [kept(classifier, start, turns, seed, "test", rate) for seed in args.seeds]
-            rows.append([turns, start, *summary(prompted), *summary(headed), rate])
-    print_table(["Turns", "From", "CEPT", "Seconds", "Classifier", "Seconds", "Its learning rate"], rows)
+    base = ConversationEmotionPipeline.load(checkpoint("base"))
+    if args.part == "forgetting":
+        for name, emotions in (("Before", base), ("After", trained(load_split("threads", "validation"), args.seed))):
+            report = evaluate_pipeline(emotions, load_split("written", "validation")).report()
+            f1, fear = report["scores"]["micro_f1_without_neutral"], report["class_f1"]["fear"]
+            print(f"{name}: {100 * f1:.1f}, fear {100 * fear:.1f}")
+        return
+    pool, scored = maia("pt"), maia("de")
+    random.Random(args.seed).shuffle(pool)
+    print(f"Before: {f1_text(scored, dissatisfied(base, scored))}")
+    for size in args.conversations:
+        emotions = trained(pool[:size], args.seed, "--label-map", f"{DISSATISFIED}=anger")
+        print(f"cept train on {size}: {f1_text(scored, dissatisfied(emotions, scored))}")
+        print(f"Classifier on {size}: {f1_text(scored, by_classifier(pool[:size], scored, args.seed))}")
 
 
 if __name__ == "__main__":

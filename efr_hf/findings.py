@@ -3,7 +3,7 @@
 import bisect
 import functools
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cept_hf.core.conversation import Turn, has_words, name_key
@@ -28,7 +28,7 @@ class Scope:
     summary_only: bool = False
     triggers: bool = True
 
-    def first_shown(self, turns: Sequence[Turn]) -> int:
+    def first_shown(self, turns: Sequence[Fields]) -> int:
         return last_indices(len(turns), self.last).start
 
     def turns_to_label(self, turns: Sequence[Turn], context: int) -> list[int]:
@@ -55,13 +55,21 @@ class Findings:
         labelled: the records of those that `Scope.turns_to_label` chose.
         record: the rest of its whole record, or None if only flips are wanted.
         live: whether a turn's triggers may depend on nothing after it.
+        earlier_sides: who was staff, if the conversation is an earlier result.
     """
 
     def __init__(
-        self, turns: Sequence[Turn], labelled: list[TurnRecord], record: Record | None, scope: Scope, live: bool
+        self,
+        turns: Sequence[Turn],
+        labelled: list[TurnRecord],
+        record: Record | None,
+        scope: Scope,
+        live: bool,
+        earlier_sides: Mapping[str, bool],
     ) -> None:
         self.turns: list[Fields] = list(turns)
         self.record, self.scope, self.live = record, scope, live
+        self.earlier_sides = earlier_sides
         indices, first = [turn["index"] for turn in labelled], scope.first_shown(turns)
         for turn in labelled:
             self.turns[turn["index"]] = turn
@@ -81,10 +89,14 @@ class Findings:
         """Add the summary, once the flips have their triggers. Return the shown peaks that still lack theirs."""
         if self.record is None:
             return []
-        staff = find_staff(self.turns, self.scope.staff, self.scope.customers)  # by all turns, not the last alone
-        others = {name_key(turn["speaker"]) for turn in self.record["turns"]} - staff
+        # Who is staff, and who has been answered, is told from all turns and not from the last alone.
+        staff = find_staff(self.turns, self.scope.staff, self.scope.customers, self.earlier_sides)
+        speakers = [name_key(turn["speaker"]) for turn in self.turns[: self.scope.first_shown(self.turns) + 1]]
+        answered = {speaker for speaker, following in itertools.pairwise(speakers) if speaker != following}
         self.record["flips"] = self.flips
-        self.record = with_summary(self.record, staff, others)
+        self.record = with_summary(self.record, staff)
+        for entry in self.record["summary"]:
+            entry["arrived_upset"] &= name_key(entry["speaker"]) not in answered
         shown, wanted = self.record["summary"], name_keys(self.scope.speakers)
         if self.scope.summary_only or not self.scope.triggers:
             shown = judged(shown)[:1] if self.scope.triggers else []

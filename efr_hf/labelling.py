@@ -70,14 +70,15 @@ def labelled_turn(
 
 
 def _further_labels(turn: Turn, predicted: Fields | None, is_unpleasant: bool) -> Turn:
-    """Beside a known emotion: the known reason and signal if they are among our labels, else the predicted ones."""
+    """Beside a known emotion: the known reason and signal if we or the model have them, else the predicted ones."""
     results: Turn = {}
     for name, usual_labels in FURTHER_WORDS.items():
         label: str | None = further_label(turn, name)
-        if label in usual_labels:
+        scores = (predicted or {}).get(f"{name}_scores", {})
+        if label in usual_labels or label in scores:
             score = None
-        elif predicted and f"{name}_scores" in predicted:
-            label, score = next(iter(predicted[f"{name}_scores"].items()))
+        elif scores:
+            label, score = next(iter(scores.items()))
         elif is_result(turn) and f"{name}_label" in turn:
             label, score = turn[f"{name}_label"] or None, turn.get(f"{name}_score")
         else:

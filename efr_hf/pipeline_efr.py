@@ -119,15 +119,12 @@ class EmotionFlipPipeline(ConversationPipeline):
             declared = stored_valences(predicted or {}) | stored_valences(earlier) | valences
             new = {turn["index"]: turn for turn in predicted["turns"]} if predicted else {}
             labelled = [labelled_turn(i, turns[i], known[i], new.get(i), declared) for i in all_needed[number]]
-            record, its_scope = None, scope
+            record = None
             if earlier:
                 shown = [turn for turn in labelled if turn["index"] >= scope.first_shown(turns)]
                 models = self._models(earlier, turns, labelled, predicted, scope)
                 record = with_valences(whole_record(earlier, shown, models), declared)
-                if scope.staff is None and scope.customers is None:
-                    staff, customers = earlier_sides(earlier)
-                    its_scope = dataclasses.replace(scope, staff=staff, customers=customers)
-            findings.append(Findings(turns, labelled, record, its_scope, live))
+            findings.append(Findings(turns, labelled, record, scope, live, earlier_sides(earlier)))
         return FoundChunk(findings)
 
     def _models(

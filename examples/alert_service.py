@@ -48,5 +48,7 @@ def alert(chat: Chat) -> Alert:
         [turn] = app.state.emotions(chat.messages)
     except cept_hf.InputError as error:
         raise HTTPException(422, str(error)) from None
+    if turn.get("role") != "user":  # the user's message has no text, and so is no turn
+        return Alert(alert=False, frustration=0)
     frustration = turn["scores"]["anger"] + turn["scores"]["disgust"]
     return Alert(alert=frustration >= THRESHOLD, frustration=frustration)

@@ -11,9 +11,10 @@ import tiny
 from helpers import write_lines
 
 from cept_hf import CeptConfig, ReadOptions
+from cept_hf.checkpoints import SHIPPED
 from cept_hf.corpora.review import load_labelled
 
-ODD_TEXTS = ["=1+1", "007", "1/2", "-so, no; @you\nline two", "TRUE"]
+ODD_TEXTS = ["=1+1", "007", "1/2", "-so, no; @you\nline two", "<Media omitted>", "TRUE"]
 CORRECT = {text: label for label, text in tiny.PHRASES.items()}
 
 
@@ -88,6 +89,15 @@ def test_training_says_when_it_gained_nothing(command, tmp_path, results):
     assert "The new model is no better" in done.out and CeptConfig.from_pretrained("mine").labels == sorted(
         tiny.PHRASES
     )
+
+
+def test_a_model_may_be_saved_under_the_name_of_the_shipped_one_that_it_started_from(
+    command, cept_folder, tmp_path, monkeypatch
+):
+    shutil.copytree(cept_folder, tmp_path / "shipped/base")
+    monkeypatch.setitem(vars(SHIPPED), "root", tmp_path / "shipped")
+    data = write_lines(tmp_path / "known.jsonl", tiny.conversations(4))
+    assert "Before" in command("cept", "train", "--train-file", data, "--max-steps", 1, "--output-dir", "base").out
 
 
 def test_results_that_were_not_corrected_do_not_train(command, results):

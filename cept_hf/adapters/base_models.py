@@ -1,5 +1,6 @@
 """Loading a base model from Transformers, and finding where LoRA goes in it."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import Any
 import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, PreTrainedModel
-from transformers.utils import CONFIG_NAME, cached_file
+from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 Settings = dict[str, Any]  # free-form: a config's or recipe's entries, or keyword arguments for a library
 BaseModelClass = type[AutoModelForMaskedLM] | type[AutoModelForCausalLM]
@@ -31,6 +32,8 @@ def load_base(auto_class: BaseModelClass, name: str, revision: str | None, optio
     try:
         # Offline, the search for weights only says that the model has none; this says why.
         cached_file(name, CONFIG_NAME, revision=revision, **download_options(options))
+        with contextlib.suppress(OSError):  # under the lock, this download would hold up every other model
+            cached_file(name, SAFE_WEIGHTS_NAME, revision=revision, **download_options(options))
         with LOADING:
             return auto_class.from_pretrained(name, revision=revision, **{**options, "dtype": dtype})
     except OSError as error:

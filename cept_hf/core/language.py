@@ -32,6 +32,7 @@ _HINDI_WORDS = frozenset(
 _WORD = re.compile(r"[^\s.,:;!?¡¿()\"*-]+")
 _LAUGH_OR_LETTER = re.compile(r"[aeio]?(?:[hj]+[aeio]+)+h?|.*([a-z])\1\1.*|[b-df-hj-np-tv-xz]")
 _LATIN = re.compile("[a-zA-Z]")
+_LATIN_WORD = re.compile("[\0-\u024f]+")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_]{2}|[\u0900-\u0bff\u4e00-\u9fff]")  # one letter may be a face: ¯\_(ツ)_/¯
 _TURN_CHARACTERS, _POOLED_TURNS, _NAME_WORDS = 300, 4, 3
 
@@ -95,7 +96,7 @@ def _telling_words(text: str, names: set[str]) -> str:
         bare = word.casefold().strip(".,:!?")
         if bare not in names and not _LAUGH_OR_LETTER.fullmatch(bare):
             kept.append(word)
-    may_be_a_name = len(kept) <= _NAME_WORDS and all(word.istitle() and _LATIN.search(word) for word in kept)
+    may_be_a_name = len(kept) <= _NAME_WORDS and all(word.istitle() and _LATIN_WORD.fullmatch(word) for word in kept)
     return "" if may_be_a_name and not spoken.endswith(("!", "?")) else " ".join(kept)
 
 

@@ -40,7 +40,7 @@ def model_behind(conversations: Sequence[Conversation], column: str, shipped: Sh
     if not names or not is_review(conversations):
         return None
     [(name, _)] = names.most_common(1)
-    if name not in shipped.names and "/" not in name and not Path(name).is_dir():
+    if name not in shipped.names and ("/" not in name or name.startswith("./")) and not Path(name).is_dir():
         raise InputError(
             f"the results were made by the model {name}, which is not in this folder. Name it with --model."
         )

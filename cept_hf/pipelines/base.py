@@ -149,11 +149,18 @@ class ConversationPipeline(Pipeline):
 
     @property
     def model_name(self) -> str:
-        """The model as results name it. Of a folder, only its last part: results get passed on."""
+        """The model as results name it. Of a folder, only its last part, since results get passed on.
+
+        A folder that is called as a shipped checkpoint is, but is another, gets `./` in front.
+        """
         name = str(self.model.name_or_path)
         base = Path(self.model.config.base_model_name or "").name
-        name = Path(name).resolve().name if os.path.isdir(name) else name or "unsaved"
-        return f"{name} ({self.model.config.model_type.upper()} on {base})"
+        kind = self.model.config.model_type
+        if os.path.isdir(name):
+            folder = Path(name).resolve()
+            namesake = Path(__file__).parent.parent.with_name(f"{kind}_hf") / "checkpoints" / folder.name
+            name = f"./{folder.name}" if namesake.is_dir() and not namesake.samefile(folder) else folder.name
+        return f"{name or 'unsaved'} ({kind.upper()} on {base})"
 
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         """One result for a conversation; a list of them for a list or table; a generator for a generator."""

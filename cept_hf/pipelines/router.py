@@ -15,7 +15,7 @@ from ..core.records import Fields, Record, TurnRecord, is_record, whole_record
 from ..modeling_cept import CeptForConversationEmotion
 from ..pipeline_cept import ConversationEmotionPipeline, indices_to_label
 from ..processing_cept import CeptProcessor
-from .base import LOADING_OPTIONS, Chunk, Device, ModelRequest, OnFirstUse, Precision
+from .base import LOADING_OPTIONS, Chunk, Device, Lock, ModelRequest, OnFirstUse, Precision
 
 OTHER_LANGUAGES = "multilingual"  # the folder beside the English model's
 _RETRY_SECONDS = 60  # without a pause, each conversation of a job would wait for the network anew
@@ -29,6 +29,7 @@ class LanguageRouter(ConversationEmotionPipeline):
         self.options = {key: value for key, value in options.items() if key not in (*LOADING_OPTIONS, "processor")}
         self._sanitize_parameters(**self.options)
         self._failure: tuple[float, OSError] | None = None
+        self._loading_other = Lock()
         folders = (self.english_folder, str(Path(self.english_folder).with_name(OTHER_LANGUAGES)))
         self.english, self.other = (OnFirstUse(functools.partial(_load, name, model, device)) for name in folders)
 
@@ -80,11 +81,12 @@ class LanguageRouter(ConversationEmotionPipeline):
 
     def _other_or_refusal(self) -> ConversationEmotionPipeline:
         """The English model would call an angry customer calm, so without the other there is no result."""
-        if self._failure is None or time.monotonic() > self._failure[0] + _RETRY_SECONDS:
-            try:
-                return self.other()
-            except OSError as error:
-                self._failure = (time.monotonic(), error)
+        with self._loading_other.held:
+            if self._failure is None or time.monotonic() > self._failure[0] + _RETRY_SECONDS:
+                try:
+                    return self.other()
+                except OSError as error:
+                    self._failure = (time.monotonic(), error)
         raise UnreadableLanguage(
             f"a turn is in another language than English, and the model `{OTHER_LANGUAGES}` could not be loaded. "
             f"{self._failure[1]}"

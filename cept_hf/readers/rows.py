@@ -104,7 +104,7 @@ def spoken_rows(source: InputSource, rows: Sequence[Row], columns: Mapping[str, 
             source.leave_out(row.place, "no text", " ".join(map(row.text, row.cells)))
         elif row.text(public).lower() == "false" or row.text(private).lower() == "true":
             source.leave_out(row.place, "internal note", text)
-        elif is_placeholder(text):
+        elif is_placeholder(text) and not are_results(row.cells):
             source.leave_out(row.place, "placeholder", " ".join(map(row.text, row.cells)))
         else:
             kept.append(row)

@@ -33,9 +33,9 @@ _DEFAULTS = {
     "per_device_eval_batch_size": 2,
     "eval_strategy": "epoch",
     "save_strategy": "epoch",
-    "load_best_model_at_end": True,
     "metric_for_best_model": "usual",
     "live_share": 0.25,
+    "int8_base": None,  # see settle_defaults
 }
 
 
@@ -82,6 +82,7 @@ def train(
         loaded.held_out,
         for_the_teacher(data, mix, args.seed),
     )
+    start = SHIPPED.resolve_one(str(options.model))  # now, since the output folder may have the same name
     earlier = label_sets_of(stored_config(options))
     sets = _label_sets(training + held_out, earlier, mix)
     set_seed(args.seed)
@@ -97,11 +98,11 @@ def train(
         training += with_teacher_labels(to_teach, mix, args)
         trainer = CeptTrainer(model, args, processing_class=processor, train_dataset=training, eval_dataset=held_out)
         trainer.train(resume_from_checkpoint=last_checkpoint(args))
-        reports = calibrate(trainer, loaded.validation, mix.fit_neutral_bias)
+        reports = calibrate(trainer, loaded.validation, mix.fit_neutral_bias, keep_shares=bool(data.train_file))
         by_corpus = [(data.public_name(source), report["scores"]) for source, report in reports.items()]
         trainer.finish(validation_scores(reports), by_corpus)
     if adapts and args.process_index == 0:
-        _compare(options, args, loaded.validation, reports)
+        _compare(start, options.model_revision, args, loaded.validation, reports)
     return reports
 
 
@@ -120,7 +121,8 @@ def _label_sets(conversations: Sequence[Conversation], earlier: LabelSets, mix: 
 
 
 def _compare(
-    options: ModelArguments,
+    start: str,
+    start_revision: str | None,
     args: CeptTrainingArguments,
     validation: Mapping[str, Sequence[Conversation]],
     reports: Mapping[str, Report],
@@ -128,7 +130,7 @@ def _compare(
     """Add to each report how the saved model compares with the one that the run started from."""
     records = []
     for name, revision in (
-        (SHIPPED.resolve_one(str(options.model)), options.model_revision),
+        (start, start_revision),
         (str(args.output_folder), None),
     ):
         request = ModelRequest.from_pretrained(name, revision=revision or "main")
@@ -150,6 +152,8 @@ def settle_defaults(
     args.num_train_epochs = args.num_train_epochs or min(max(FEW_TURNS // turns, 3), 8)
     if args.fit_class_bias is None:
         args.fit_class_bias = turns < FEW_TURNS
+    if args.int8_base is None:  # on narrower layers, rounding takes as long as it saves
+        args.int8_base = bool(data.train_file) and model.get_input_embeddings().embedding_dim >= 768
     args.data_names = args.data_names or data.public_names()
     if args.metric_for_best_model == "usual":
         args.metric_for_best_model = usual_metric(data.corpus) if data.corpus else "macro_f1"

@@ -15,13 +15,22 @@ from .calibration import fit_temperature, softmax
 from .trainer import CeptTrainer
 
 _NEUTRAL_SHIFTS = np.arange(-8, 9) / 4
+_FEWEST_FOR_SHARES = 30
 _FEWEST_TURNS = 100  # on fewer, a further set keeps its calibration
 
 
 def calibrate(
-    trainer: CeptTrainer, validation: Mapping[str, Sequence[Conversation]], fit_neutral_bias: bool = False
+    trainer: CeptTrainer,
+    validation: Mapping[str, Sequence[Conversation]],
+    fit_neutral_bias: bool = False,
+    keep_shares: bool = False,
 ) -> dict[str, Report]:
-    """Fit each label set's temperature and, if asked, its bias for neutral or none. Return a report on each source."""
+    """Fit each label set's temperature, and return a report on each source.
+
+    Args:
+        fit_neutral_bias: shift the bias of neutral, or of none, to the best validation scores.
+        keep_shares: else shift it so that the other labels are named as often as the model expects them.
+    """
     model, config = trainer.model, trainer.model.config
     by_source = {source: _predict(trainer, conversations) for source, conversations in validation.items()}
     metrics = {source: _metric(source, trainer, len(validation)) for source in validation}
@@ -38,6 +47,8 @@ def calibrate(
             np.concatenate([np.log(evaluation.probabilities) + shift for evaluation in evaluations.values()]),
             np.concatenate([evaluation.references for evaluation in evaluations.values()]),
         )
+        if keep_shares and not fit_neutral_bias:
+            shift = temperature * share_keeping_shift([_adjusted(x, shift, temperature) for x in evaluations.values()])
         model.shift_bias(name, shift)
         config.set_temperature(name, config.temperature_of(name) * temperature)
         for source, evaluation in evaluations.items():
@@ -47,13 +58,33 @@ def calibrate(
 
 def best_neutral_shift(evaluations: Mapping[str, Evaluation], metrics: Mapping[str, str]) -> Array:
     """What to add to the logits for the best mean score. F1 is best where a feeling is named below even odds."""
-    labels = next(iter(evaluations.values())).labels
-    is_neutral = np.array([label_key(label) in ("neutral", NO_ANSWER) for label in labels])
+    is_neutral = _is_neutral(next(iter(evaluations.values())).labels)
 
     def mean_score(shift: Array) -> float:
         return statistics.mean(_adjusted(evaluations[name], shift).scores()[metrics[name]] for name in evaluations)
 
     return max((size * is_neutral for size in sorted(_NEUTRAL_SHIFTS, key=abs)), key=mean_score)
+
+
+def share_keeping_shift(evaluations: Sequence[Evaluation]) -> Array:
+    """What to add to the logits so that as many turns get a feeling as the probabilities add up to.
+
+    A model that has seen few turns gives many of them a feeling at 30%, and so would name hardly any. This reads no
+    label: on a few held-out conversations, the shift with the best score would be mostly chance.
+    """
+    is_neutral = _is_neutral(evaluations[0].labels)
+    probabilities = np.concatenate([evaluation.probabilities for evaluation in evaluations])
+    expected = probabilities[:, ~is_neutral].sum()
+
+    def miscount(shift: Array) -> float:
+        return abs(np.sum(~is_neutral[(np.log(probabilities) + shift).argmax(1)]) - expected)
+
+    sizes = sorted(_NEUTRAL_SHIFTS, key=abs) if len(probabilities) >= _FEWEST_FOR_SHARES else [0.0]
+    return min((size * is_neutral for size in sizes), key=miscount)
+
+
+def _is_neutral(labels: Sequence[str]) -> Array:
+    return np.array([label_key(label) in ("neutral", NO_ANSWER) for label in labels])
 
 
 def validation_scores(reports: Mapping[str, Report]) -> dict[str, float]:

@@ -13,7 +13,8 @@ from cept_hf.readers import input_files, read_conversations
 from cept_hf.writers import Writer
 from cept_hf.writers.spreadsheet import Row, write_rows
 
-from ..outcomes.summary import with_summary
+from ..outcomes.staff import find_staff
+from ..outcomes.summary import earlier_sides, with_summary
 from ..results.checks import checked_result
 from ..results.review import review_rows, sample_of
 from .output import (
@@ -68,7 +69,8 @@ def saved_results(paths: Sequence[str], args: argparse.Namespace) -> Iterator[Re
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
             if valences or staff is not None or args.customer:
-                result = with_summary(with_valences(result, valences), staff, args.customer)
+                sides = find_staff(result["turns"], staff, args.customer, earlier_sides(result))
+                result = with_summary(with_valences(result, valences), sides)
             unmatched.see(result)
             warn_of_unrated(result, unrated)
             yield result

@@ -1,5 +1,6 @@
 """How often whole results agree with someone's judgement: outcomes, emotions, reasons, signals and blame."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
@@ -10,6 +11,7 @@ from cept_hf.core.conversation import Conversation, InputError, has_words, name_
 from cept_hf.core.intervals import wilson_interval
 from cept_hf.core.labels import NO_ANSWER, further_label, label_key
 from cept_hf.core.records import Entry, Fields, Record
+from cept_hf.core.valence import MIXED, NEUTRAL, PLEASANT, valence_of
 from cept_hf.evaluation.metrics import Array, bootstrap_interval
 
 from ..corpora.instances import is_marked, marked_triggers
@@ -94,7 +96,7 @@ def _counts(conversation: Conversation, record: Record, worst: Entry) -> Iterato
         if has_words(known):
             yield from _turn_counts(known, predicted)
     spoken = [turn for turn in conversation["turns"] if name_key(turn["speaker"]) == name_key(worst["speaker"])]
-    reasons = Counter(reason for turn in spoken if (reason := further_label(turn, "reason")))
+    reasons = Counter(reason for turn in spoken if (reason := _known_reason(turn)))
     if reasons and worst["reason"]:
         yield "summary_reason_given", worst["reason"] != UNCLEAR, 1
         if worst["reason"] != UNCLEAR:
@@ -102,26 +104,35 @@ def _counts(conversation: Conversation, record: Record, worst: Entry) -> Iterato
     yield from _blame_counts(conversation, record, worst)
 
 
+def _is_untroubled(turn: Fields) -> bool:
+    return bool(turn.get("emotion")) and valence_of(turn["emotion"], {}) in (NEUTRAL, PLEASANT, MIXED)
+
+
+def _known_reason(turn: Fields) -> str | None:
+    """Whoever corrects a false alarm in a sheet may leave its reason and its triggers standing."""
+    return None if _is_untroubled(turn) else further_label(turn, "reason")
+
+
 def _turn_counts(known: Fields, predicted: Fields) -> Iterator[Count]:
     if known.get("emotion"):
         true, said = label_key(known["emotion"]), label_key(predicted["label"])
         yield "emotion", true == said, 1
         yield _f1_count("emotion_f1", None if true == "neutral" else true, None if said == "neutral" else said)
-    if (reason := further_label(known, "reason")) and predicted.get("reason_label"):
+    if (reason := _known_reason(known)) and predicted.get("reason_label"):
         yield "reason", reason == predicted["reason_label"], 1
     if (signal := further_label(known, "signal")) and "signal_label" in predicted:
         yield _f1_count("signal_f1", None if signal == NO_ANSWER else signal, predicted["signal_label"] or None)
 
 
 def _blame_counts(conversation: Conversation, record: Record, worst: Entry) -> Iterator[Count]:
-    """Of the peak that was predicted. If its turn shows no feeling after all, whoever is blamed is blamed wrongly."""
+    """Of the peak that was predicted. If its turn is not unpleasant after all, whoever is blamed is blamed wrongly."""
     peak, turns = worst["peak"], conversation["turns"]
     if not peak or peak["triggers"] is None:
         return
     turn = turns[peak["index"]]
-    if not is_marked(turn) and label_key(turn.get("emotion") or "") != "neutral":
+    if not is_marked(turn) and not _is_untroubled(turn):
         return
-    true = marked_triggers(turn, peak["index"]) if is_marked(turn) else frozenset()
+    true = frozenset() if _is_untroubled(turn) else marked_triggers(turn, peak["index"])
     causers = {name_key(turns[index]["speaker"]) for index in true} - {name_key(worst["speaker"])}
     is_right = worst["caused_by"] is not None and name_key(worst["caused_by"]) in causers
     yield "blame", is_right, worst["caused_by"] is not None
@@ -149,7 +160,12 @@ def _measure(counts: Array) -> Measure:
 def _upset_share(is_upset: Array) -> UpsetShare:
     """`is_upset` has a row a conversation: by the known outcome, and by the predicted one."""
     known, predicted = is_upset.mean(0).tolist()
-    low, high = bootstrap_interval(is_upset, lambda total: (total[1] - total[0]) / len(is_upset))
+    differences = np.diff(is_upset.astype(int))[:, 0].tolist()
+    over, under, count = differences.count(1), differences.count(-1), len(differences) + 2
+    # Bonett and Price's interval (2012) for paired shares, which holds for a handful of conversations too.
+    centre = (over - under) / count
+    spread = 1.96 * math.sqrt(((over + under + 2) / count - centre**2) / count)
+    low, high = max(float(centre - spread), -1.0), min(float(centre + spread), 1.0)
     share = UpsetShare(known=known, predicted=predicted, difference_interval=(low, high), verdict="no clear difference")
     if low > 0 or high < 0:
         share["verdict"] = "over-counted" if low > 0 else "under-counted"

@@ -1,7 +1,7 @@
 """Telling staff from the people whom they serve. In doubt a speaker is no staff, so that their anger counts."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from cept_hf.core.conversation import has_words, name_key
 from cept_hf.core.records import Fields
@@ -30,17 +30,20 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _BEFORE_A_TITLE = re.compile(r"[(\[|,]| - | from ")  # Maya (Support), Maya from Support
 
 
-def find_staff(turns: Sequence[Fields], staff: Names = None, customers: Names = None) -> set[str]:
+def find_staff(
+    turns: Sequence[Fields], staff: Names = None, customers: Names = None, earlier: Mapping[str, bool] | None = None
+) -> set[str]:
     """The `name_key` of each speaker who is staff.
 
     Args:
         staff: more names or roles of staff. If it is empty, nobody is staff.
         customers: names or roles of those who are no staff, whatever they are called.
+        earlier: who was staff in the results that these turns come from, by `name_key`.
     """
     if staff is not None and not staff:
         return set()
     roles: dict[str, str] = {}
-    stated: dict[str, bool] = {}
+    stated = dict(earlier or {})
     names = {name_key(turn["speaker"]): turn["speaker"] or "" for turn in turns}
     for turn in turns:
         speaker = name_key(turn["speaker"])
@@ -55,7 +58,11 @@ def find_staff(turns: Sequence[Fields], staff: Names = None, customers: Names = 
             speaker for speaker in names if speaker in keys or (speaker in roles and name_key(roles[speaker]) in keys)
         }
 
-    known = {speaker: _is_staff(name, roles.get(speaker)) for speaker, name in names.items()} | stated
+    known = {speaker: _is_staff(name, roles.get(speaker)) for speaker, name in names.items()}
+    for speaker in names.keys() & stated.keys():
+        # Someone who was no staff for want of a sign may turn out to be, now that others are named.
+        if stated[speaker] or known[speaker] is not None or not customers:
+            known[speaker] = stated[speaker]
     chosen = named(staff)
     known |= dict.fromkeys(chosen, True) | dict.fromkeys(named(customers), False)
     if chosen and all(known.values()):  # the user knows better than the names that somebody is served

@@ -1,7 +1,7 @@
 """Who was upset, why, and whether it was put right. A feeling lasts until something shows that it has passed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import cast, get_args
 
 from cept_hf.core.conversation import has_words, name_key
@@ -11,7 +11,7 @@ from cept_hf.core.valence import HOSTILE_WORDS, NEUTRAL, PLEASANT, UNPLEASANT, s
 
 from ..configuration_efr import EfrConfig
 from ..flips import score_of
-from .staff import Names, find_staff
+from .staff import find_staff
 
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # worst first
 UNCLEAR = "unclear"
@@ -24,14 +24,14 @@ _NEAR_TIE = 0.05  # of turns this close in weight, the latest is the peak: a fee
 _SURE_REASON = 0.6
 
 
-def summarise(record: Record, staff: Names = None, customers: Names = None) -> list[Entry]:
+def summarise(record: Record, staff: Collection[str] | None = None) -> list[Entry]:
     """An entry for each speaker of a whole record, in order of appearance. It needs no model.
 
     Args:
         record: labelled `turns`, and `flips` if they were looked for.
-        staff, customers: as for `find_staff`.
+        staff: the `name_key` of each of the staff, if `find_staff` is not to tell.
     """
-    valences, staff_keys = stored_valences(record), find_staff(record["turns"], staff, customers)
+    valences, staff_keys = stored_valences(record), find_staff(record["turns"]) if staff is None else staff
     triggers = {flip["index"]: flip["triggers"] for flip in record.get("flips", ())}
     spoken = [turn for turn in record["turns"] if has_words(turn)]
     answered_at = _first_answers(spoken)
@@ -82,20 +82,15 @@ def summary_of(record: Record) -> list[Entry]:
     return [entry | by_speaker.get(name_key(entry["speaker"]), entry) for entry in with_summary(record)["summary"]]
 
 
-def earlier_sides(record: Fields) -> tuple[Names, Names]:
-    """The staff and the customers of a record's summary, if it has one."""
-    if not has_summary(record) or not record["summary"]:
-        return None, None
-    summary: list[Entry] = record["summary"]
-    return [x["speaker"] for x in summary if x["staff"]], [x["speaker"] for x in summary if not x["staff"]]
+def earlier_sides(record: Fields) -> dict[str, bool]:
+    """Whether each speaker is staff by the record's summary, if it has one."""
+    return {name_key(entry["speaker"]): entry["staff"] for entry in record["summary"]} if has_summary(record) else {}
 
 
-def with_summary(record: Record, staff: Names = None, customers: Names = None) -> Record:
-    """`record` with a new summary. An earlier one lends its peaks' triggers and, unless any are named, its staff."""
+def with_summary(record: Record, staff: Collection[str] | None = None) -> Record:
+    """`record` with a new summary. An earlier one lends its peaks' triggers and, unless `staff` is given, its staff."""
     earlier = record["summary"] if has_summary(record) else []
-    if staff is None and customers is None:
-        staff, customers = earlier_sides(record)
-    summary = summarise(record, staff, customers)
+    summary = summarise(record, find_staff(record["turns"], earlier=earlier_sides(record)) if staff is None else staff)
     explained = {
         entry["peak"]["index"]: entry for entry in earlier if entry["peak"] and entry["peak"]["triggers"] is not None
     }

@@ -34,7 +34,10 @@ def either(shipped):
 
 
 def models_of(records):
-    return [[name.split()[0] for name in record["models"]["emotions"].split(" and ")] for record in records]
+    return [
+        [name.split()[0].removeprefix("./") for name in record["models"]["emotions"].split(" and ")]
+        for record in records
+    ]
 
 
 def test_no_model_named_is_a_router_that_loads_nothing_yet():
@@ -53,6 +56,7 @@ def test_each_conversation_goes_to_its_languages_model(either, cept_folder):
     assert scores_of(records[1]["turns"]) == pytest.approx(scores_of(named(CHAT + GERMAN)), abs=1e-5)
     assert models_of(either(conversations, language="fr")) == [["multilingual"]] * 3
     assert models_of(either(conversations, language="auto", last=1)) == [["large"], ["multilingual"], ["multilingual"]]
+    assert records[0]["models"]["emotions"].startswith("./large ")  # it is not the shipped one
     assert either.model.name_or_path.endswith("large") and either([]) == []
 
 

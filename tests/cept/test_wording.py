@@ -106,6 +106,8 @@ def test_names_slang_and_few_words_stay_english(texts):
         ["Ich bin wütend!"],
         ["Je suis furieux ! 😡"],
         ["Да"],
+        ["你们的App又崩溃了，我要退款。"],
+        ["Amazon最悪です。もう二度と使いません。"],
         ["¡Estoy harto!"],
         ["Mera order kahan hai"],
         ["好"],

@@ -67,9 +67,9 @@ def test_whole_results_are_scored_against_known_ones():
             "summary_reason": 1,
             "summary_reason_given": 3 / 4,
             "blame": 1 / 2,
-            "blame_found": 1 / 3,
+            "blame_found": 1 / 2,
             "staff_trigger": 2 / 3,
-            "staff_trigger_found": 2 / 3,
+            "staff_trigger_found": 1,
         }
     )
     assert report["measures"]["summary_reason"]["interval"] == pytest.approx((0.4385, 1), abs=1e-4)
@@ -104,3 +104,12 @@ def test_outcomes_are_scored_from_raw_text(command, tmp_path, efr_folder, cept_f
 )
 def test_a_flag_that_would_be_ignored_is_refused(command, flags):
     assert "has no effect" in command("efr", "evaluate", "--corpus", "written", *flags).err
+
+
+def test_a_corrected_false_alarm_is_wrong_blame_and_has_no_reason():
+    known = thread("anger", [1], "calm")
+    for turn in known["turns"]:
+        turn["emotion"] = "neutral"
+    report = outcome_report([known], [predicted("anger", 1)])
+    assert report["measures"]["blame"]["value"] == 0 and not {"reason", "summary_reason"} & report["measures"].keys()
+    assert report["upset_share"]["verdict"] == "no clear difference"  # one conversation shows nothing

@@ -145,3 +145,19 @@ def test_known_emotions_get_reasons_and_signals_too(flips, asked, backbone):
     ]
     assert record["turns"][3]["reason"] == "Contact about an order" and record["models"]["emotions"] == "the input"
     assert (record["summary"][0]["reason"], record["summary"][0]["signals"]) == ("money", ["leaving"])
+
+
+def test_naming_one_speaker_keeps_what_earlier_results_said_of_the_others(flips, asked):
+    record = flips(call("Ann anger", "Maya sadness", "Bob joy"), staff=["Maya"])
+    assert [entry["staff"] for entry in flips(record, customers=["Bob"])["summary"]] == [False, True, False]
+
+
+def test_named_staff_stay_so_whatever_their_role(flips, asked):
+    conversation = call("Customer anger", "Maya sadness")
+    conversation["turns"][1]["role"] = "customer"
+    assert [entry["staff"] for entry in flips(conversation, staff=["Maya"])["summary"]] == [False, True]
+
+
+def test_someone_who_was_answered_before_the_last_turns_did_not_arrive_upset(flips, asked):
+    [entry] = flips(call("Ann neutral", "Maya neutral", "Ann anger"), last=1)["summary"]
+    assert (entry["outcome"], entry["arrived_upset"]) == ("upset", False)

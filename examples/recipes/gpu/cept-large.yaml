@@ -10,4 +10,5 @@ num_train_epochs: 3
 learning_rate: 1.0e-5
 batch_tokens: 1024
 per_device_eval_batch_size: 32
+load_best_model_at_end: true
 output_dir: runs/cept-large-gpu

@@ -10,6 +10,5 @@ contrastive_weight: 0.1
 live_share: 0.0
 
 eval_strategy: "no"
-load_best_model_at_end: false
 save_strategy: "no"
 output_dir: runs/cept-ablation

@@ -10,7 +10,6 @@ batch_tokens: 640
 live_share: 0.0
 
 eval_strategy: "no"
-load_best_model_at_end: false
 save_strategy: steps
 save_steps: 50
 output_dir: runs/cept-dailydialog

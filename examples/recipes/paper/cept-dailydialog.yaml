@@ -18,4 +18,5 @@ warmup_steps: 0
 weight_decay: 0.0
 num_train_epochs: 4
 bf16: false
+load_best_model_at_end: true
 output_dir: runs/paper-cept-dailydialog

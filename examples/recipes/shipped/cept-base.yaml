@@ -18,7 +18,6 @@ live_share: 0.25
 
 # The learning rate ends at 0, so the last step is the one kept.
 eval_strategy: "no"
-load_best_model_at_end: false
 save_strategy: steps
 save_steps: 50
 half_weights: true

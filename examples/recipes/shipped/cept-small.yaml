@@ -21,7 +21,6 @@ fit_neutral_bias: true
 
 # The learning rate ends at 0, so the last step is the one kept.
 eval_strategy: "no"
-load_best_model_at_end: false
 save_strategy: steps
 save_steps: 500
 half_weights: true

@@ -16,7 +16,7 @@ from cept_hf.training.data import DataArguments
 from cept_hf.training.mix import MixArguments, labelled_epoch, load_data
 from cept_hf.training.run import parse_arguments, settle_defaults
 from cept_hf.training.starting_point import load_model
-from cept_hf.training.validation import best_neutral_shift
+from cept_hf.training.validation import best_neutral_shift, share_keeping_shift
 
 QUICK = ["--learning-rate", 1e-2, "--batch-tokens", 200, "--bf16", "false"]
 
@@ -229,3 +229,10 @@ def test_the_neutral_bias_is_the_smallest_that_gives_the_best_score():
     probabilities = np.array([[0.4, 0.6], [0.25, 0.75]])
     evaluation = Evaluation(["anger", "neutral"], probabilities, np.array([0, 1]), np.array([0, 0]))
     assert best_neutral_shift({"a": evaluation}, {"a": "micro_f1_without_neutral"}).tolist() == [0, -0.5]
+
+
+def test_feelings_are_named_as_often_as_the_model_expects_them():
+    # 10 turns at 40% and 30 at 20% add up to 10 with anger. Odds of 1 to 1.5 need a shift of 0.41.
+    probabilities = np.array([[0.4, 0.6]] * 10 + [[0.2, 0.8]] * 30)
+    evaluation = Evaluation(["anger", "neutral"], probabilities, np.zeros(40), np.zeros(40))
+    assert share_keeping_shift([evaluation]).tolist() == [0, -0.5]
