@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from .adapters.config import AdapterConfig
+from .core.labels import EMOTION
 
 
 class LabelSet(TypedDict):
@@ -62,6 +63,11 @@ class CeptConfig(AdapterConfig):
     def further_labels(self) -> dict[str, list[str]]:
         """Each further set's labels, in the order of the model's `further_logits`."""
         return {name: sorted(label_set["words"]) for name, label_set in sorted((self.further_sets or {}).items())}
+
+    @property
+    def label_sets(self) -> dict[str, list[str]]:
+        """The labels of `emotion`, and then of each further set."""
+        return {EMOTION: self.labels, **self.further_labels}
 
     @property
     def further_columns(self) -> dict[str, slice]:

@@ -10,6 +10,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel, i
 from transformers.utils import ModelOutput
 
 from .adapters.base_models import describe_base, download_options, load_base
+from .adapters.last_layer import NARROWING_FAMILIES, at_positions, narrow_last_layer
 from .adapters.model import AdapterModel, Usage
 from .adapters.output_rows import OutputRows
 from .configuration_cept import CeptConfig, LabelSet
@@ -62,6 +63,9 @@ class CeptForConversationEmotion(AdapterModel):
         self._set_further_bias([0.0 for labels in config.further_labels.values() for _ in labels])
         self.post_init()
         self._select_label_rows()
+        self._narrows = self.backbone.config.model_type in NARROWING_FAMILIES
+        if self._narrows:
+            narrow_last_layer(self.backbone)
 
     def _init_weights(self, module: nn.Module) -> None:
         if module is self:
@@ -213,9 +217,12 @@ class CeptForConversationEmotion(AdapterModel):
         mask: torch.Tensor | dict[str, torch.Tensor] = attention_mask
         if turn_ids is not None:
             mask = live_mask(self.backbone.config, attention_mask, turn_ids, embeddings.dtype)
-        word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=mask).logits
-        # With take_along_dim, an export would hold for one shape alone.
-        word_logits = word_logits.gather(1, mask_positions[..., None].expand(-1, -1, word_logits.shape[-1]))
+        if self._narrows:
+            word_logits = self.backbone(inputs_embeds=embeddings, attention_mask=mask, read_at=mask_positions).logits
+        else:
+            word_logits = at_positions(
+                self.backbone(inputs_embeds=embeddings, attention_mask=mask).logits, mask_positions
+            )
         # Equation 3: a class's probability is the sum of its words'.
         class_logits = torch.stack([words.logsumexp(-1) for words in word_logits.split(self._words_per_label, -1)], -1)
         emotions, further = class_logits[..., : len(self.class_bias)], class_logits[..., len(self.class_bias) :]

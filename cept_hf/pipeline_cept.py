@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
-
-from .adapters.int8 import has_native_int8, linear_layers, use_int8
 from .configuration_cept import CeptConfig
 from .core.conversation import Turn, has_words
-from .core.labels import NO_ANSWER, label_key
+from .core.labels import NO_ANSWER, label_key, scores_key
 from .core.language import foreign_turns, names_english
 from .core.records import Record, TurnRecord, is_record, turn_record, whole_record
 from .core.valence import UNPLEASANT, checkpoint_valences, valence_of, with_valences
@@ -30,7 +27,6 @@ _ENGLISH_ONLY = ("roberta-base", "roberta-large", "distilroberta-base", "all-Min
 _BATCH_TOKENS = {"cpu": 768}
 _ACCELERATOR_BATCH_TOKENS = 16384
 
-# What int8 is fitted to. It is fixed, so that no result depends on what the pipeline read before.
 _SAMPLE = [
     {"speaker": "A", "text": "Good morning, how can I help you today?"},
     {"speaker": "B", "text": "My train was cancelled, and nobody told me. That's outrageous!"},
@@ -103,14 +99,11 @@ class ConversationEmotionPipeline(ConversationPipeline):
 
     def __init__(self, model: CeptForConversationEmotion | ModelRequest, **kwargs: Any) -> None:
         super().__init__(model, **kwargs)
-        self._load_weights()
         self.warns_of_language = True
-        left_in_float32 = self.request and self.chosen_dtype is None and self.model.dtype == torch.float32
-        # Agreement with float32 is measured for RoBERTa alone.
-        is_roberta = self.model.backbone.config.model_type == "roberta"
-        if left_in_float32 and is_roberta and self.model.has_plain_weights and has_native_int8(self.device):
-            body = self.model.backbone.base_model
-            use_int8(body, linear_layers(body), lambda: self(_SAMPLE, language="en", last=None))
+        self._load_weights()
+
+    def _run_sample(self) -> None:
+        self(_SAMPLE, language="en", last=None)
 
     @property
     def config(self) -> CeptConfig:
@@ -220,7 +213,7 @@ class Recorder:
             answer = ranked[0] if applies and ranked[0][0] != NO_ANSWER else (None, None)
             results[f"{name}_label"], results[f"{name}_score"] = answer
             if self.top_k != 1:
-                results[f"{name}_scores"] = dict(ranked[: self.top_k])
+                results[scores_key(name)] = dict(ranked[: self.top_k])
         return turn_record(index, turn, results)
 
 

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cept_hf.core.conversation import InputError, Turn, has_words
-from cept_hf.core.labels import FURTHER_WORDS, NO_ANSWER, UNPLEASANT_ONLY, further_label, known_label, label_key
+from cept_hf.core.labels import (
+    FURTHER_WORDS,
+    NO_ANSWER,
+    UNPLEASANT_ONLY,
+    further_label,
+    known_label,
+    label_key,
+    scores_key,
+)
 from cept_hf.core.records import (
     RESULT_KEYS,
     Fields,
@@ -74,7 +82,7 @@ def _further_labels(turn: Turn, predicted: Fields | None, is_unpleasant: bool) -
     results: Turn = {}
     for name, usual_labels in FURTHER_WORDS.items():
         label: str | None = further_label(turn, name)
-        scores = (predicted or {}).get(f"{name}_scores", {})
+        scores = (predicted or {}).get(scores_key(name), {})
         if label in usual_labels or label in scores:
             score = None
         elif scores:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from transformers import AutoTokenizer
@@ -32,6 +32,17 @@ from .results.checks import as_saved
 _VOTING = tuple(field.name for field in dataclasses.fields(SelfConsistency))
 _SCOPE = tuple(field.name for field in dataclasses.fields(Scope))
 _FOR_EMOTIONS = ("future_turns", "language")
+_SAMPLE = Place(
+    [
+        {"speaker": "Ann", "text": "My train was cancelled, and nobody told me.", "emotion": "sadness"},
+        {"speaker": "Bob", "text": "I'm sorry to hear that. Can I have your ticket number?", "emotion": "neutral"},
+        {"speaker": "Ann", "text": "sure, it's 4471", "emotion": "neutral"},
+        {"speaker": "Bob", "text": "Thanks. That fare can't be refunded.", "emotion": "neutral"},
+        {"speaker": "Ann", "text": "What? I paid 250 pounds. That's outrageous!", "emotion": "anger"},
+    ],
+    index=4,
+    previous_index=2,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,6 +98,9 @@ class EmotionFlipPipeline(ConversationPipeline):
         if kwargs.get("triggers", True):
             self._load_weights()
 
+    def _run_sample(self) -> None:
+        find_triggers(self.model, self.prompter, [_SAMPLE], SelfConsistency(min_samples=1, max_samples=1))
+
     def _sanitize_parameters(self, **options: Any) -> Any:
         SelfConsistency(**_only(options, _VOTING))
         declared_valences(**_only(options, DECLARABLE))
@@ -106,12 +120,7 @@ class EmotionFlipPipeline(ConversationPipeline):
         # Only the paper's layout shows the model the labels of the turns before a flip.
         context = self.model.config.window_turns - 1 if self.model.config.layout == "paper" else 0
         all_needed = [scope.turns_to_label(turns, context) for turns in input_.turns]
-        to_predict = {}
-        for number, (conversation, turns, needed) in enumerate(zip(input_.inputs, input_.turns, all_needed)):
-            chosen = [turns[index] for index in needed]
-            wants_reasons = is_record(conversation) and any(map(lacks_further_labels, chosen))
-            if any(map(needs_prediction, chosen)) or (wants_reasons and config().further_sets):
-                to_predict[number] = (turns, needed)
+        to_predict = _to_predict(input_, all_needed, config)
         predictions = self._predictions(to_predict, emotion_model, _only(options, _FOR_EMOTIONS))
         live, findings = options.get("future_turns") == 0, []
         for number, (conversation, turns, known) in enumerate(zip(input_.inputs, input_.turns, all_known)):
@@ -178,6 +187,19 @@ class EmotionFlipPipeline(ConversationPipeline):
             if findings.record:
                 warn_of_unrated(findings.record, self._unrated_labels)
         return [findings.record or findings.flips for findings in chunk.conversations]
+
+
+def _to_predict(
+    chunk: Chunk, all_needed: Sequence[list[int]], config: Callable[[], CeptConfig]
+) -> dict[int, tuple[list[Turn], list[int]]]:
+    """By their numbers, the conversations whose needed turns lack an emotion, or a reason that the model could give."""
+    to_predict = {}
+    for number, (conversation, turns, needed) in enumerate(zip(chunk.inputs, chunk.turns, all_needed)):
+        chosen = [turns[index] for index in needed]
+        wants_reasons = is_record(conversation) and any(map(lacks_further_labels, chosen))
+        if any(map(needs_prediction, chosen)) or (wants_reasons and config().further_sets):
+            to_predict[number] = (turns, needed)
+    return to_predict
 
 
 def _as_saved(chunk: Chunk) -> Chunk:

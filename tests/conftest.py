@@ -12,7 +12,7 @@ from hypothesis import settings  # noqa: E402
 
 import cept_hf.cli  # noqa: E402
 import efr_hf.cli  # noqa: E402
-from cept_hf.adapters.int8 import has_native_int8
+from cept_hf.adapters.int8 import has_int8
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -51,8 +51,8 @@ def quantisable_backbone(backbone):
 @pytest.fixture
 def int8_processor(monkeypatch):
     """This processor, as if it had no bfloat16."""
-    if not has_native_int8(torch.device("cpu")):
-        pytest.skip("needs a processor with VNNI")
+    if not has_int8(torch.device("cpu")):
+        pytest.skip("needs a processor with AVX2")
     features = {**torch.cpu.get_capabilities(), "avx512_bf16": False, "amx_bf16": False}
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
 

@@ -8,12 +8,6 @@ import torch
 from torch import nn
 
 
-def has_native_int8(device: torch.device) -> bool:
-    """Whether the processor sums products of two full bytes without overflow, which takes VNNI."""
-    features = torch.cpu.get_capabilities()
-    return has_int8(device) and bool(features.get("avx512_vnni") or features.get("avx_vnni"))
-
-
 def has_int8(device: torch.device) -> bool:
     return (
         device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2")) and torch.backends.mkldnn.is_available()
@@ -21,12 +15,14 @@ def has_int8(device: torch.device) -> bool:
 
 
 class _IntegerMatrix:
-    """A matrix in integers, with a scale for each row."""
+    """A matrix in integers, with a scale for each row. The one that it is made from is overwritten."""
 
     def __init__(self, matrix: torch.Tensor) -> None:
-        top = 127 if has_native_int8(matrix.device) else 63  # with 7 bits, AVX2's 16-bit sums cannot overflow
+        features = torch.cpu.get_capabilities()
+        # Without VNNI, products are summed in 16 bits, which only weights of 7 bits cannot overflow.
+        top = 127 if features.get("avx512_vnni") or features.get("avx_vnni") else 63
         self.scales = _largest(matrix, 1)[:, 0] / top
-        rounded = (matrix / self.scales[:, None]).round_()
+        rounded = matrix.div_(self.scales[:, None]).round_()
         self.integers = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8).contiguous(), None)
         self.zero_points = torch.zeros(len(matrix), dtype=torch.long)
         self.row_sums = rounded.sum(1) * self.scales
@@ -66,7 +62,7 @@ class Int8Linear(nn.Linear):
 
     @functools.cached_property
     def transposed(self) -> _IntegerMatrix:
-        return _IntegerMatrix(self.weight.detach().T)
+        return _IntegerMatrix(self.weight.detach().T.clone())
 
     def __getstate__(self) -> dict[str, object]:  # packed weights can be neither copied nor pickled
         return {name: value for name, value in super().__getstate__().items() if not isinstance(value, _IntegerMatrix)}
@@ -91,7 +87,7 @@ class _Int8Product(torch.autograd.Function):
 
 
 def _largest(values: torch.Tensor, dim: int) -> torch.Tensor:
-    return values.abs().amax(dim, keepdim=True).clamp(min=1e-8)
+    return torch.maximum(values.amax(dim, keepdim=True), -values.amin(dim, keepdim=True)).clamp(min=1e-8)
 
 
 def linear_layers(module: nn.Module) -> dict[str, nn.Linear]:

@@ -1,13 +1,18 @@
 """Making a model fast to run."""
 
-import copy
+from collections.abc import Callable
 from typing import TypeVar
 
 import torch
 
+from .int8 import has_int8, linear_layers, use_int8
 from .model import AdapterModel
 
 Model = TypeVar("Model", bound=AdapterModel)
+
+# What int8's agreement with float32 is measured on. In narrower layers, rounding takes as long as it saves.
+_INT8_FAMILIES = ("roberta", "xlm-roberta", "llama")
+_INT8_WIDTHS = range(512, 1025)
 
 
 def has_native_bf16(device: torch.device) -> bool:
@@ -30,6 +35,12 @@ def speed_up(model: Model, dtype: torch.dtype | None = None) -> Model:
     return model.eval()
 
 
-def merged_for_inference(model: Model) -> Model:
-    """A fast copy of a model in training. Where a copy may not fit, as on a GPU, the model itself."""
-    return speed_up(copy.deepcopy(model)) if model.device.type == "cpu" and model.has_plain_weights else model.eval()
+def use_int8_if_faster(model: AdapterModel, run_sample: Callable[[], object]) -> None:
+    """Have a merged model in float32 multiply in integers, in place. They are fitted to what `run_sample` feeds it."""
+    gains = (
+        model.backbone.config.model_type in _INT8_FAMILIES
+        and model.get_input_embeddings().embedding_dim in _INT8_WIDTHS
+    )
+    if gains and model.dtype == torch.float32 and model.has_plain_weights and has_int8(model.device):
+        body = model.backbone.base_model
+        use_int8(body, linear_layers(body), run_sample)

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import logging
 import os
@@ -42,6 +43,8 @@ def dispatch(program: str, package: str, commands: Mapping[str, str], argv: Sequ
     listing = "\n".join(f"  {name:10}{purpose}" for name, purpose in commands.items())
     parser = argparse.ArgumentParser(program, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("command", choices=commands, metavar="COMMAND", help="one of those below; each has --help")
+    if argv is None:  # the process is ours, and searching torch's and Transformers' objects for garbage costs a second
+        gc.freeze()
     words = list(sys.argv[1:] if argv is None else argv)
     command = parser.parse_args(words[:1]).command
     handler = logging.StreamHandler()

@@ -115,3 +115,8 @@ def further_label(turn: Fields, set_name: str) -> str | None:
     """The turn's known label in a further set."""
     value = turn.get(set_name)
     return name_key(value) or None if isinstance(value, str) else None
+
+
+def scores_key(set_name: str) -> str:
+    """Where a turn's record has the probability of each of this set's labels."""
+    return "scores" if set_name == EMOTION else f"{set_name}_scores"

@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from ..core.conversation import Conversation
-from ..core.labels import EMOTION, FURTHER_WORDS, NO_ANSWER, further_label, label_key
+from ..core.labels import EMOTION, FURTHER_WORDS, NO_ANSWER, further_label, label_key, scores_key
 from ..core.records import Fields
 from .metrics import Array, bootstrap_interval
 
@@ -57,7 +57,7 @@ def _counts(conversation: Conversation, record: Fields, set_name: str) -> tuple[
     """By the labels' names, so that the two models need not have the same ones."""
     hits = mentions = 0
     for known, predicted in zip(conversation["turns"], record["turns"]):
-        scores = predicted.get("scores" if set_name == EMOTION else f"{set_name}_scores")
+        scores = predicted.get(scores_key(set_name))
         if scores and (label := further_label(known, set_name)):
             true, said = label_key(label), label_key(max(scores, key=scores.get))
             named = [key for key in (true, said) if key not in ("neutral", NO_ANSWER)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..configuration_cept import CeptConfig
 from ..core.conversation import Conversation, InputError
-from ..core.labels import DISSATISFIED, EMOTION, IGNORED, NO_ANSWER, further_label, label_ids
+from ..core.labels import DISSATISFIED, EMOTION, IGNORED, NO_ANSWER, further_label, label_ids, scores_key
 from ..core.records import Fields, Record
 from ..core.valence import UNPLEASANT, checkpoint_valences, valence_of
 from ..pipeline_cept import ConversationEmotionPipeline
@@ -98,8 +98,8 @@ def evaluate_records(
     known, dialogues = known_ids_by_set(conversations, config)
     predicted: list[Fields] = [turn for record in records for turn in record["turns"]]
     evaluations = {}
-    for name, labels in {EMOTION: config.labels, **config.further_labels}.items():
-        key = "scores" if name == EMOTION else f"{name}_scores"
+    for name, labels in config.label_sets.items():
+        key = scores_key(name)
         if rows := [row for row in np.flatnonzero(known[name] != IGNORED) if key in predicted[row]]:
             probabilities = np.array([[predicted[row][key][label] for label in labels] for row in rows])
             evaluations[name] = Evaluation(labels, probabilities, known[name][rows], dialogues[rows])
@@ -110,9 +110,8 @@ def known_ids_by_set(conversations: Sequence[Conversation], config: CeptConfig) 
     """As `known_label_ids`, for `emotion` and each further set."""
     references, dialogues = known_label_ids(conversations, config.labels)
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
-    return {EMOTION: references} | {
-        name: _further_ids(turns, name, config) for name in config.further_labels
-    }, dialogues
+    further = {name: _further_ids(turns, name, config) for name in config.further_labels}
+    return {EMOTION: references, **further}, dialogues
 
 
 def _further_ids(turns: Sequence[Fields], set_name: str, config: CeptConfig) -> Array:

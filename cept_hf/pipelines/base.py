@@ -12,7 +12,7 @@ from transformers import AutoConfig, Pipeline, PreTrainedConfig
 
 from ..adapters.base_models import Settings, download_options
 from ..adapters.model import AdapterModel, named_dtype
-from ..adapters.precision import fastest_dtype, speed_up
+from ..adapters.precision import fastest_dtype, speed_up, use_int8_if_faster
 from ..core.conversation import Turn
 from ..core.records import Fields
 from .batching import chunks
@@ -111,6 +111,12 @@ class ConversationPipeline(Pipeline):
         """Until this is called, the `model` of a pipeline that was given a name is only the request for it."""
         if isinstance(self.model, ModelRequest):
             self.model = self._load_model(self.model)
+            if self.chosen_dtype is None:
+                use_int8_if_faster(self.model, self._run_sample)
+
+    def _run_sample(self) -> None:
+        """Run the model on what int8 is fitted to. That is fixed, so that no result depends on an earlier input."""
+        raise NotImplementedError
 
     def _check_kind(self, model: AdapterModel | ModelRequest) -> None:
         kind = self.model_class.config_class.model_type

@@ -10,14 +10,13 @@ from tqdm import trange
 from ..checkpoints import SHIPPED
 from ..configuration_cept import CeptConfig
 from ..core.conversation import Conversation, Turn, without_labels
-from ..core.labels import EMOTION, further_label, label_key
+from ..core.labels import EMOTION, further_label, label_key, scores_key
 from ..core.valence import UNPLEASANT, checkpoint_valences, valence_of
 from ..evaluation.metrics import Array
 from ..pipeline_cept import ConversationEmotionPipeline
 from ..pipelines.router import emotion_pipeline
 from .arguments import AdapterTrainingArguments
 from .collator import TEACHER_SCORES
-from .label_sets import label_sets_of
 from .output_folder import digest
 
 _SAVED_AT_A_TIME = 500  # conversations
@@ -60,7 +59,7 @@ def taught_by(
 
 class _Teaching:
     def __init__(self, config: CeptConfig, share: float) -> None:
-        self.sets, self.share, self.valences = label_sets_of(config), share, checkpoint_valences(config)
+        self.sets, self.share, self.valences = config.label_sets, share, checkpoint_valences(config)
         self.unpleasant_only = [name for name, x in (config.further_sets or {}).items() if x["unpleasant_only"]]
 
     def taught(self, turn: Turn, row: list[float]) -> Turn:
@@ -83,11 +82,7 @@ def _probabilities(
 ) -> Array:
     """`[turns, the labels of all sets]`. Each process labels a share of the conversations."""
     numbers = range(args.process_index, len(conversations), args.world_size)
-    columns = [
-        ("scores" if name == EMOTION else f"{name}_scores", label)
-        for name, labels in label_sets_of(pipeline.config).items()
-        for label in labels
-    ]
+    columns = [(scores_key(name), label) for name, labels in pipeline.config.label_sets.items() for label in labels]
     results = pipeline([conversations[number] for number in numbers]) if numbers else []
     scores = [[[turn[key][label] for key, label in columns] for turn in turns] for turns in results]
     return np.array([row for _, rows in sorted(gather_object(list(zip(numbers, scores)))) for row in rows])

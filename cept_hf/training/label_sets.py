@@ -5,7 +5,6 @@ import random
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from ..configuration_cept import CeptConfig
 from ..core.conversation import Conversation, InputError
 from ..core.labels import BASIC_EMOTIONS, EMOTION, FURTHER_WORDS, NO_ANSWER, further_label, label_key
 from ..corpora import load_split
@@ -15,10 +14,6 @@ logger = logging.getLogger(__name__)
 LabelSets = dict[str, list[str]]  # `emotion`, and the further sets
 
 _MAX_FURTHER_LABELS = 50
-
-
-def label_sets_of(config: CeptConfig | None) -> LabelSets:
-    return {EMOTION: config.labels, **config.further_labels} if config else {}
 
 
 def learnable_sets(conversations: Sequence[Conversation]) -> list[str]:

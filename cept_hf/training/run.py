@@ -16,7 +16,7 @@ from ..pipeline_cept import ConversationEmotionPipeline
 from ..pipelines.base import ModelRequest
 from .data import DataArguments
 from .distillation import teacher_config
-from .label_sets import LabelSets, final_label_sets, label_sets_of, replayed
+from .label_sets import LabelSets, final_label_sets, replayed
 from .mix import MixArguments, for_the_teacher, labelled_epoch, load_data, with_teacher_labels
 from .output_folder import check_output_dir, last_checkpoint, training_run
 from .recipe import parse_recipe
@@ -77,13 +77,11 @@ def train(
     check_output_dir(args)
     loaded = load_data(data, mix, args.seed)
     options = replace(options, model=options.model or starting_model(loaded.main or loaded.mixed_in))
-    training, held_out, to_teach = (
-        labelled_epoch(loaded, mix, args.seed),
-        loaded.held_out,
-        for_the_teacher(data, mix, args.seed),
-    )
+    training, held_out = labelled_epoch(loaded, mix, args.seed), loaded.held_out
+    to_teach = for_the_teacher(data, mix, args.seed)
     start = SHIPPED.resolve_one(str(options.model))  # now, since the output folder may have the same name
-    earlier = label_sets_of(stored_config(options))
+    stored = stored_config(options)
+    earlier = stored.label_sets if stored else {}
     sets = _label_sets(training + held_out, earlier, mix)
     set_seed(args.seed)
     model, processor = load_model(options, sets)
@@ -110,7 +108,7 @@ def _label_sets(conversations: Sequence[Conversation], earlier: LabelSets, mix: 
     """A student has its teacher's labels."""
     if not mix.teacher:
         return final_label_sets(conversations, earlier)
-    taught = label_sets_of(teacher_config(mix.teacher))
+    taught = teacher_config(mix.teacher).label_sets
     sets = final_label_sets(conversations, taught)
     if unknown := set(sets[EMOTION]) - set(taught[EMOTION]):
         raise InputError(
@@ -129,10 +127,7 @@ def _compare(
 ) -> None:
     """Add to each report how the saved model compares with the one that the run started from."""
     records = []
-    for name, revision in (
-        (start, start_revision),
-        (str(args.output_folder), None),
-    ):
+    for name, revision in ((start, start_revision), (str(args.output_folder), None)):
         request = ModelRequest.from_pretrained(name, revision=revision or "main")
         pipeline = ConversationEmotionPipeline(request, device=args.device, top_k=None)
         records.append({source: pipeline(conversations) for source, conversations in validation.items()})

@@ -34,7 +34,7 @@ def calibrate(
     model, config = trainer.model, trainer.model.config
     by_source = {source: _predict(trainer, conversations) for source, conversations in validation.items()}
     metrics = {source: _metric(source, trainer, len(validation)) for source in validation}
-    for name in (EMOTION, *config.further_labels):
+    for name in config.label_sets:
         evaluations = {source: by_set[name] for source, by_set in by_source.items() if name in by_set}
         if name != EMOTION and sum(len(x.references) for x in evaluations.values()) < _FEWEST_TURNS:
             continue
@@ -97,7 +97,6 @@ def validation_scores(reports: Mapping[str, Report]) -> dict[str, float]:
 
 def _predict(trainer: CeptTrainer, conversations: Sequence[Conversation]) -> dict[str, Evaluation]:
     config = trainer.model.config
-    labels = {EMOTION: config.labels, **config.further_labels}
     known_ids, dialogues = known_ids_by_set(conversations, config)
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
     evaluations = {}
@@ -107,7 +106,7 @@ def _predict(trainer: CeptTrainer, conversations: Sequence[Conversation]) -> dic
         if is_scored.any():
             probabilities = softmax(log_probabilities[is_scored[is_labelled]].astype(float))
             evaluations[name] = Evaluation(
-                labels[name], probabilities, known_ids[name][is_scored], dialogues[is_scored]
+                config.label_sets[name], probabilities, known_ids[name][is_scored], dialogues[is_scored]
             )
     return evaluations
 

@@ -114,6 +114,13 @@ def greedy(question: Dialogue, variant: int, calibration: Calibration) -> Job[Tr
     return _fields(question, [sample], SelfConsistency())
 
 
+def first_odds(question: Dialogue) -> Job[list[float]]:
+    """The model's log-odds of yes for each candidate, in the first round."""
+    choice = next(question.branch().round(question.all_numbers()))
+    odds = dict(zip(choice.numbers, (yield choice)))
+    return [odds[number] for number in question.all_numbers()]
+
+
 def _fields(question: Dialogue, samples: Sequence[Sample], rule: SelfConsistency) -> TriggerFields:
     answers = [sample.answer for sample in samples]
     chosen = majority(answers)

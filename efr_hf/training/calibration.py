@@ -13,7 +13,7 @@ from ..evaluation.metrics import trigger_f1
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.dialogue import Answer, Calibration, Dialogue
 from ..reasoning.prompts import Prompter
-from ..reasoning.sampling import Job, greedy
+from ..reasoning.sampling import Job, first_odds, greedy
 from .answering import Answerer
 
 # For the flip itself, the turn before it, and earlier turns. One bias for all three scores much worse.
@@ -46,18 +46,12 @@ def calibrate(model: EfrForTriggers, prompter: Prompter, instances: Sequence[Ins
     else:
         correct = [instance.answer(asked.question) for instance, asked in zip(instances, questions)]
         neutral = [instance.is_neutral for instance in instances]
-        temperature, none_odds = fit_scores(answerer(_first_odds), correct, neutral)
+        temperature, none_odds = fit_scores(answerer(first_odds), correct, neutral)
         fitted = replace(fitted, score_temperature=temperature, none_odds=none_odds)
     biases = _RIGHT_BIASES if config.stages == 3 else (0.0,)
     fitted, f1 = best([replace(fitted, right_bias=bias) for bias in biases], config.stages)
     fitted.store(config)
     return f1
-
-
-def _first_odds(question: Dialogue) -> Job[list[float]]:
-    choice = next(question.branch().round(question.all_numbers()))
-    odds = dict(zip(choice.numbers, (yield choice)))
-    return [odds[number] for number in question.all_numbers()]
 
 
 @torch.enable_grad()

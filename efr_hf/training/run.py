@@ -24,6 +24,7 @@ from ..checkpoints import SHIPPED
 from ..configuration_efr import LAYOUTS, PROMPT_SETTINGS
 from ..corpora import load_split
 from ..corpora.instances import Instance, is_marked, marked_instances
+from ..evaluation.metrics import trigger_confusion
 from ..evaluation.triggers import named_turns
 from ..modeling_efr import EfrForTriggers
 from ..reasoning.consistency import SelfConsistency
@@ -149,10 +150,8 @@ def _hits_and_mentions(
     results = Answerer(model, questions)(lambda question: vote(question, SelfConsistency(), args.seed))
     counts: dict[Hashable, Array] = defaultdict(lambda: np.zeros(2, dtype=int))
     for instance, named in zip(instances, named_turns(results)):
-        counts[instance.dialogue] += (
-            2 * len(instance.triggers.intersection(named)),
-            len(instance.triggers) + len(named),
-        )
+        (_, false), (missed, hits) = trigger_confusion(instance, named)
+        counts[instance.dialogue] += (2 * hits, 2 * hits + false + missed)
     return np.array(list(counts.values()))
 
 

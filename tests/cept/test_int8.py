@@ -7,9 +7,15 @@ from helpers import scores_of
 from transformers import pipeline
 
 from cept_hf import CeptForConversationEmotion, CeptProcessor
+from cept_hf.adapters import precision
 from cept_hf.adapters.int8 import Int8Linear
 
 pytestmark = pytest.mark.usefixtures("int8_processor")
+
+
+@pytest.fixture(autouse=True)
+def narrow_models_gain_too(monkeypatch):
+    monkeypatch.setattr(precision, "_INT8_WIDTHS", range(32, 33))
 
 
 def emotions(model, **options):
@@ -48,3 +54,17 @@ def test_an_int8_pipeline_can_be_copied_and_its_model_saved(cept_folder, tmp_pat
     fast.processor.save_pretrained(tmp_path)
     saved, plain = (scores_of(emotions(str(name), dtype="float32")(tiny.CALL)) for name in (tmp_path, cept_folder))
     assert saved == pytest.approx(plain, abs=1e-5)
+
+
+def test_a_trigger_model_in_int8_keeps_to_its_scores_in_float32(efr_folder):
+    turns = tiny.conversations(1)[0]["turns"]
+    fast, plain = (pipeline("emotion-flip", model=efr_folder, max_samples=1, dtype=x) for x in ("auto", "float32"))
+    assert uses_int8(fast) and not uses_int8(plain)
+    scores = [[trigger["score"] for flip in flips(turns) for trigger in flip["triggers"]] for flips in (fast, plain)]
+    assert scores[1] and scores[0] == pytest.approx(scores[1], abs=0.05)
+
+
+def test_a_model_of_another_width_stays_in_float32(backbone, tmp_path):
+    for part in tiny.emotion_model(backbone("roberta", hidden_size=16)):
+        part.save_pretrained(tmp_path)
+    assert not uses_int8(emotions(str(tmp_path)))
