@@ -12,6 +12,8 @@ from .questions import Place, Question
 
 Answer = tuple[bool, ...]  # for each candidate: is it a trigger?
 
+LIKELY = 0.5  # a trigger with a lower score is shown as a guess
+
 TRIGGER, VERDICT = 0, 1
 CHOICE_WORDS = ((" yes", " no"), (" right", " wrong"))
 
@@ -92,7 +94,7 @@ class Dialogue(ABC):
         """The candidates that a further round would go over. Without any, the answer is settled."""
         return self.all_numbers()
 
-    def reasoning(self, answer: Answer) -> str:
+    def reasoning(self, answer: Answer, scores: Sequence[float]) -> str:
         """A round that gives `answer`, as a record shows it."""
         dialogue = self.branch()
         dialogue.write_round(answer, self.all_numbers())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cept_hf.core.wording import keep_ends
 
-from .dialogue import TRIGGER, Answer, Calibration, Choice, Dialogue, Steps, choice_word, listed
+from .dialogue import LIKELY, TRIGGER, Answer, Calibration, Choice, Dialogue, Steps, choice_word, listed
 from .questions import NEUTRAL, Candidate, inline_questions
 
 DOUBT = 0.1  # an option that is less likely is not looked at again
@@ -72,12 +72,13 @@ class InlineDialogue(Dialogue):
         options = len(likely) + (self._share_of_none() >= DOUBT)
         return sorted(likely, key=self.probabilities.__getitem__)[-MAX_IN_DOUBT:] if options > 1 else []
 
-    def reasoning(self, answer: Answer) -> str:
+    def reasoning(self, answer: Answer, scores: Sequence[float]) -> str:
         """The decisions stand in place of the turns' words, which the record has already."""
         lines = [f"{self._feeling()}."]
         for number, turn in reversed(list(enumerate(self.question.candidates))):
             cut = " (shortened)" if len(self._all_words(turn)) > self.config.max_turn_tokens else ""
-            lines.append(f"{number} {turn.letter}{cut}:{choice_word(TRIGGER, answer[number])}")
+            guess = " (a guess)" if answer[number] and scores[number] < LIKELY else ""
+            lines.append(f"{number} {turn.letter}{cut}:{choice_word(TRIGGER, answer[number])}{guess}")
         triggers = [number for number, yes in enumerate(answer) if yes]
         return "\n".join([*lines, f"Triggers: {listed(triggers) or 'none'}"])
 

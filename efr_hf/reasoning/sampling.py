@@ -134,5 +134,5 @@ def _fields(question: Dialogue, samples: Sequence[Sample], rule: SelfConsistency
         triggers=triggers[::-1],
         converged=rule.converged(answers),
         num_samples=len(samples),
-        reasoning=question.reasoning(chosen),
+        reasoning=question.reasoning(chosen, scores),
     )

@@ -94,7 +94,10 @@ function quote(turn) {
 }
 
 // A score of 0 is one that the results lack.
-const likelyTrigger = ({ score }) => `Likely trigger${score ? ` (${percent(score)})` : ""}`;
+function likelyTrigger({ score }) {
+  if (!score) return "Likely trigger";
+  return `${score < 0.5 ? "Possible" : "Likely"} trigger (${percent(score)})`;
+}
 
 // A line for each likely trigger of a flip or a peak, in its own words. `quoted` may make a link of them.
 function triggerLines(conversation, { index, triggers }, quoted = (turn, words) => words) {

@@ -12,6 +12,7 @@ from cept_hf.core.valence import stored_valences
 from cept_hf.writers.terminal import console_for, plain_table, printable, turn_table, write_table
 
 from ..outcomes.summary import fades, judged, peaks, summary_of
+from ..reasoning.dialogue import LIKELY
 from ..results.cells import NOT_SOUGHT
 from ..results.flips import unsought_speakers
 from .figures import View
@@ -43,11 +44,12 @@ def _details(row: ConversationRow) -> Iterator[Text]:
     if cells["peak_index"] is not None:
         who = f"#{cells['peak_index']} {cells['speaker'] or 'Unknown'}, {cells['peak_label']}"
         yield Text(printable(f"{who}: {_quote(cells['peak_text'])}"))
-        scores = f" ({cells['trigger_scores']})" if cells["trigger_scores"] else ""
+        scores = cells["trigger_scores"]
+        name = f"{_trigger_name(map(float, scores.split(';')))} ({scores})" if scores else _trigger_name([])
         if cells["trigger_turns"] == str(cells["peak_index"]):
-            yield Text(f"↳ likely trigger{scores}: this turn itself", "dim")
+            yield Text(f"↳ {name}: this turn itself", "dim")
         elif cells["trigger_text"]:
-            yield Text(f"↳ likely trigger{scores}: {_quote(cells['trigger_text'])}", "bold")
+            yield Text(f"↳ {name}: {_quote(cells['trigger_text'])}", "bold")
         else:
             yield Text(f"↳ trigger: {cells['trigger_turns']}", "dim")
     if findings := _findings(cells["reason"], cells["signals"], cells["caused_by"]):
@@ -99,5 +101,12 @@ def _notes(record: Record, summary: Sequence[Entry]) -> dict[int, Text]:
 
 
 def _triggers(triggers: Sequence[Trigger] | None) -> str:
-    named = [f"#{x['index']} ({x['score']:.2f})" if x["score"] else f"#{x['index']}" for x in triggers or ()]
-    return f"likely trigger: {', '.join(named)}" if named else "no trigger found"
+    if not triggers:
+        return "no trigger found"
+    named = [f"#{x['index']} ({x['score']:.2f})" if x["score"] else f"#{x['index']}" for x in triggers]
+    return f"{_trigger_name(x['score'] for x in triggers)}: {', '.join(named)}"
+
+
+def _trigger_name(scores: Iterable[float]) -> str:
+    """A score of 0 is one that the results lack."""
+    return "possible trigger" if 0 < max(scores, default=0) < LIKELY else "likely trigger"

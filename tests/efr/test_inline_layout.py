@@ -93,7 +93,8 @@ def test_a_return_to_neutral_looks_back_only_to_where_the_feeling_lasted(before,
 def test_a_long_turn_keeps_its_start_and_end_and_the_reasoning_says_so():
     turns = said(("Bob", "neutral", f"First {'then ' * 200}you pay"), ("Ann", "anger", "No"))
     [dialogue] = prompter_for().ask_about([Place(turns, 1, None)])
-    assert dialogue.reasoning((False, True)) == "A feels anger.\n1 B (shortened): yes\n0 A: no\nTriggers: 1"
+    assert dialogue.reasoning((False, True), [0.2, 0.7]) == "A feels anger.\n1 B (shortened): yes\n0 A: no\nTriggers: 1"
+    assert "1 B (shortened): yes (a guess)\n0 A: no\n" in dialogue.reasoning((False, True), [0.3, 0.4])
     line = text_of(next(dialogue.round([0, 1])).token_ids).splitlines()[-2]
     assert line.startswith("1 B: First then") and line.endswith("you pay ->") and line.count("then") < 56
 

@@ -199,7 +199,7 @@ def test_nobody_is_named_as_the_cause_on_an_unsure_trigger(opened):
     record = chat(1, "Ann Agent Ann:anger")
     record["flips"][0]["triggers"][0]["score"] = 0.4
     text = opened(record).inner_text("body")
-    assert "Likely trigger (40%)" in text and "caused" not in text
+    assert "Possible trigger (40%)" in text and "caused" not in text
 
 
 def test_how_often_reasons_are_right_is_said_only_of_the_model_that_was_measured(monkeypatch):

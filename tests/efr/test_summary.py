@@ -217,6 +217,15 @@ def test_csv_has_a_row_a_turn_with_its_flip_and_its_speakers_outcome(command, tm
     ]
 
 
+@pytest.mark.parametrize("per", ["turn", "conversation"])
+def test_the_table_calls_a_trigger_under_even_odds_only_possible(command, tmp_path, per):
+    record = ticket("joy anger*")
+    record["flips"][0]["triggers"][0]["score"] = 0.4
+    write_lines(tmp_path / "results.jsonl", [record])
+    table = command("efr", "report", "results.jsonl", "--per", per, "--format", "table").out
+    assert "possible trigger" in table.split("↳")[1] and "likely" not in table.split("↳")[1]
+
+
 def test_the_table_fits_80_columns_lets_fades_recede_and_honours_no_color(command, tmp_path, monkeypatch):
     write_lines(tmp_path / "results.jsonl", [ticket("joy anger* neutral")])
     monkeypatch.setenv("COLUMNS", "80")
