@@ -18,7 +18,7 @@ import efr_hf
 
 PAGES = [tiny.ROOT / "README.md", *sorted(tiny.ROOT.glob("docs/*.md")), *tiny.ROOT.glob("*_hf/checkpoints/*/README.md")]
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
-TRAINING = ["--max-steps", "1", "--sample", "2"]
+TRAINING = ["--max-steps", "1", "--sample", "2", "--compile-layers", "false"]
 CUT_SHORT = {"train": TRAINING, "grid": TRAINING, "evaluate": ["--sample", "2"]}
 
 

@@ -13,6 +13,7 @@ from transformers import AutoConfig
 def test_each_recipe_runs_for_a_few_steps_on_a_tiny_model(command, backbone, tmp_path, recipe):
     program, kind = ("efr", "llama") if recipe.stem.startswith("efr") else ("cept", "roberta")
     flags = ["--model", backbone(kind), "--max-steps", 2, "--sample", 3, "--output-dir", "run"]
+    flags += ["--compile-layers", "false"]
     (tmp_path / "examples").symlink_to(tiny.ROOT / "examples")
     if "\nteacher:" in recipe.read_text():
         flags += ["--teacher", "small"]

@@ -1,6 +1,7 @@
-"""Linear layers in 8-bit integers, for processors that have no bfloat16."""
+"""Linear layers in 8-bit integers, on x86 processors."""
 
 import functools
+import weakref
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
@@ -26,16 +27,31 @@ class _IntegerMatrix:
         self.integers = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8).contiguous(), None)
         self.zero_points = torch.zeros(len(matrix), dtype=torch.long)
         self.row_sums = rounded.sum(1) * self.scales
+        self.key = torch.tensor(id(self))
+        _MATRICES[id(self)] = self
 
     def times(self, vectors: torch.Tensor) -> torch.Tensor:
         """`vectors @ matrix.T`. Each vector has its own scale: a shared one would leak later turns into live mode."""
         lowest = vectors.amin(-1, keepdim=True)
         steps = (vectors.amax(-1, keepdim=True) - lowest).clamp(min=1e-20) / 255
         integers = torch.addcdiv(0.5 - lowest / steps, vectors, steps).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, 0, self.integers, self.scales, self.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return product.mul_(steps).addcmul_(lowest, self.row_sums)
+        multiply = _opaque_product if torch.compiler.is_compiling() else _product
+        return multiply(integers, self.key, self.scales).mul_(steps).addcmul_(lowest, self.row_sums)
+
+
+# A compiled graph can hold no packed matrix, so it names one by its key.
+_MATRICES: weakref.WeakValueDictionary[int, _IntegerMatrix] = weakref.WeakValueDictionary()
+
+
+def _product(integers: torch.Tensor, key: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
+    matrix = _MATRICES[int(key)]
+    return torch.ops.onednn.qlinear_pointwise(
+        integers, 1.0, 0, matrix.integers, scales, matrix.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+    )
+
+
+_opaque_product = torch.library.custom_op("cept_hf::int8_product", _product, mutates_args=())
+_opaque_product.register_fake(lambda integers, key, scales: scales.new_empty(*integers.shape[:-1], len(scales)))
 
 
 class Int8Linear(nn.Linear):

@@ -13,7 +13,7 @@ from transformers.trainer_utils import TrainOutput
 from ..adapters.int8 import has_int8
 from ..adapters.model import AdapterModel
 from ..pipelines.batching import batches_by_length
-from .lean import int8_training, lean_training
+from .lean import compiled_layers, int8_training, lean_training
 from .output_folder import check_shared_folder
 from .saving import SavingTrainer
 from .streams import MappedStream
@@ -55,9 +55,14 @@ class AdapterTrainer(SavingTrainer):
         # Evaluation marks the bare model as prepared. It would then get no wrapper that shares gradients.
         if self.model_wrapped is model and vars(model).pop("_is_accelerate_prepared", False):
             self.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
-        speed_ups.enter_context(lean_training(model, self.args))
-        if self.args.int8_base and has_int8(self.args.device) and not self.args.bf16 and model.has_plain_weights:
+        args = self.args
+        int8 = args.int8_base and has_int8(args.device) and model.has_plain_weights
+        int8 = int8 and (args.compile_layers or not args.bf16)  # else bfloat16 is as fast
+        speed_ups.enter_context(lean_training(model, args.device, bf16_base=args.bf16 and not int8))
+        if int8:
             speed_ups.enter_context(int8_training(model, lambda: self._run_first_rows(model)))
+        if args.compile_layers:
+            speed_ups.enter_context(compiled_layers(model))
 
     @property
     def _training_rows(self) -> Iterable[Row]:

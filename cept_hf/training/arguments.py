@@ -22,9 +22,10 @@ class AdapterTrainingArguments(TrainingArguments):
     )
     int8_base: bool = field(
         default=False,
-        metadata={
-            "help": "On an x86 CPU without bf16, multiply by the weights under LoRA in integers, which is faster."
-        },
+        metadata={"help": "On an x86 CPU, multiply by the weights under LoRA in integers, where that is faster."},
+    )
+    compile_layers: bool = field(
+        default=False, metadata={"help": "Speed up a long run with torch.compile. On a CPU it needs a C++ compiler."}
     )
     resume: bool = field(default=False, metadata={"help": "Continue the run in output_dir, if there is one."})
     half_weights: bool = field(default=False, metadata={"help": "Store the weights in float16: half the size."})

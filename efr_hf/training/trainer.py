@@ -1,14 +1,11 @@
 """The Trainer for one instruction stage."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.modeling_outputs import TokenClassifierOutput
-from transformers.trainer_utils import TrainOutput
 
 from cept_hf.core.labels import IGNORED
 from cept_hf.pipelines.batching import padded
@@ -32,7 +29,6 @@ class EfrTrainingArguments(AdapterTrainingArguments):
     prompt_loss_weight: float = field(
         default=0.0, metadata={"help": "The weight of the next-token loss on everything but the choices."}
     )
-    compile_layers: bool = field(default=False, metadata={"help": "Compile the layers. Needs a C++ compiler."})
 
 
 def collate_instructions(rows: Sequence[Row]) -> Batch:
@@ -41,18 +37,6 @@ def collate_instructions(rows: Sequence[Row]) -> Batch:
     batch["attention_mask"] = padded([[1] * len(row["input_ids"]) for row in rows], 0)
     batch["labels"] = padded([row["labels"] for row in rows], IGNORED)
     return batch
-
-
-@contextlib.contextmanager
-def _compiled_layers(model: torch.nn.Module, active: bool) -> Iterator[None]:
-    layers = [module for module in model.modules() if active and isinstance(module, GradientCheckpointingLayer)]
-    for layer in layers:
-        layer.forward = torch.compile(layer.forward, dynamic=True)
-    try:
-        yield
-    finally:
-        for layer in layers:
-            del layer.forward
 
 
 class EfrTrainer(AdapterTrainer):
@@ -75,10 +59,6 @@ class EfrTrainer(AdapterTrainer):
     ) -> None:
         kwargs.setdefault("data_collator", collate_instructions)
         super().__init__(model, args or EfrTrainingArguments(), **kwargs)
-
-    def train(self, *args: object, **kwargs: object) -> TrainOutput:
-        with _compiled_layers(self.model, self.args.compile_layers):
-            return super().train(*args, **kwargs)
 
     def compute_loss(
         self, model: torch.nn.Module, inputs: Batch, return_outputs: bool = False, num_items_in_batch: object = None

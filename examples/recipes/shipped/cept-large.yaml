@@ -18,6 +18,7 @@ learning_rate: 4.0e-4
 batch_tokens: 1024
 contrastive_weight: 0.1
 int8_base: true
+compile_layers: true
 fit_class_bias: true
 fit_neutral_bias: true
 

@@ -6,7 +6,7 @@ attention_dropout: 0.0
 frozen_layers: 6
 
 corpora: {languages: 3, written: 0.7, real: 0.25, tweets: 1.5, meld: 0.3}
-validation_corpora: [languages]
+validation_corpora: [languages, tweets]
 max_neutral_ratio: 6
 plain_text_share: 0.08
 live_share: 0.3
@@ -16,6 +16,7 @@ learning_rate: 5.0e-4
 batch_tokens: 640
 contrastive_weight: 0.1
 int8_base: true
+compile_layers: true
 fit_class_bias: true
 fit_neutral_bias: true
 

@@ -117,6 +117,30 @@ def test_int8_base_steps_as_float32_does_and_puts_the_layers_back(backbone, tmp_
     assert lengths[1] == pytest.approx(lengths[0], rel=0.1)
 
 
+@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="needs a processor with AVX2")
+def test_compiled_layers_step_as_plain_ones_do(backbone, tmp_path, monkeypatch):
+    graphs, real_compile = [], torch.compile
+
+    def uncompiled(graph, inputs):
+        """In place of the C++ compiler, which takes a minute."""
+        graphs.append(graph.print_readable(print_output=False))
+        return graph
+
+    monkeypatch.setattr(
+        torch, "compile", lambda layer, options, **rest: real_compile(layer, backend=uncompiled, **rest)
+    )
+
+    def one_step(compile_layers):
+        model, processor = tiny.emotion_model(backbone("roberta", num_hidden_layers=3))
+        args = CeptTrainingArguments(tmp_path, int8_base=True, compile_layers=compile_layers, optim="sgd", **STEPS)
+        CeptTrainer(model, args, processing_class=processor, train_dataset=DATA).train()
+        assert not any("forward" in vars(layer) for layer in model.modules() if type(layer).__name__ == "RobertaLayer")
+        return model.state_dict()
+
+    torch.testing.assert_close(one_step(compile_layers=True), one_step(compile_layers=False))
+    assert graphs and all("int8_product" in graph for graph in graphs)
+
+
 def test_the_arguments_that_trainer_pickles_and_pushes_hold_no_token(tmp_path):
     args = CeptTrainingArguments(tmp_path, hub_token="hf_secret")
     assert b"hf_secret" not in pickle.dumps(args) and args.hub_token == "hf_secret"
