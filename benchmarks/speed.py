@@ -1,6 +1,8 @@
 """Our speed against the alternatives, on the same data, taking turns. Run it on a quiet machine.
 
 python benchmarks/speed.py [commands] [explain] [emotions] [live] [slow] [training] [--rounds 3] [--released DIR]
+
+Started through `processors.py`, it measures as on a processor with AVX2 alone.
 """
 
 import argparse
@@ -18,21 +20,23 @@ from typing import Any
 
 import torch
 from baselines import papers_way
-from precision import emotion_pipeline
+from processors import python
 from transformers import pipeline
 
 import cept_hf
-from cept_hf.adapters.precision import has_native_bf16
+from cept_hf.adapters.precision import fastest_dtype, has_native_bf16
 from cept_hf.cli.scores import print_table
 from cept_hf.core.conversation import without_labels
 from cept_hf.core.labels import BASIC_EMOTIONS
 from cept_hf.corpora import load_split
+from cept_hf.pipelines.router import emotion_pipeline
 from cept_hf.training.data import spread_sample
 
 DISTILLED, BASE, LARGE = "distilbert/distilroberta-base", "FacebookAI/roberta-base", "FacebookAI/roberta-large"
 SIZES = ("small", "base", "large")
 ROOT = Path(__file__).parent.parent
 CALL = str(ROOT / "examples/data/support-call.txt")
+STOCK = str(ROOT / "benchmarks/stock_pipeline.py")
 
 Contender = tuple[Callable[[], Any], int]  # what to run, and how many items that handles
 
@@ -76,13 +80,14 @@ def assistant_chat(answers: int, words: int) -> list[dict[str, str]]:
 
 def emotions(args: argparse.Namespace) -> None:
     ours = {name: emotion_pipeline(name) for name in SIZES}
-    fast = ours["base"].model.dtype
+    fast = fastest_dtype(torch.device("cpu"))
     stock = {
         f"{name}, {dtype}": pipeline("text-classification", name, dtype=dtype)
         for name, dtype in dict.fromkeys([(DISTILLED, fast), (BASE, torch.float32), (BASE, fast)])
     }
     inputs = {
         "real": conversations_of("real", args.conversations),
+        "threads": conversations_of("threads", None),
         "meld": conversations_of("meld", args.conversations),
         "chats with 200-word answers": [assistant_chat(12, 200)],
     }
@@ -159,7 +164,7 @@ def training(args: argparse.Namespace) -> None:
 def peak_gib(*arguments: str, code: Path = ROOT) -> float:
     """Run Python with the packages in `code`, and return its peak memory."""
     quiet: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, *arguments], cwd=code, **quiet)
+    process = subprocess.Popen([*python(), *arguments], cwd=code, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed")
@@ -168,26 +173,30 @@ def peak_gib(*arguments: str, code: Path = ROOT) -> float:
 
 def commands(args: argparse.Namespace) -> None:
     for name, backbone in (("base", BASE), ("large", LARGE)):
-        stock = (
-            f"from transformers import pipeline; pipeline('text-classification', '{backbone}')(list(open('{CALL}')))"
-        )
-        runs = {"ours": ("-m", "cept_hf", "predict", CALL, "--model", name), "stock": ("-c", stock)}
+        runs = {"ours": ("-m", "cept_hf", "predict", CALL, "--model", name), "stock": (STOCK, backbone, CALL)}
         rates, _ = race({who: (functools.partial(peak_gib, *run), 1) for who, run in runs.items()}, args.rounds)
         print(f"first result, {name}: {1 / rates['ours']:.1f} s, {rates['stock'] / rates['ours']:.2f} times stock")
     print(f"peak memory of efr explain: {peak_gib('-m', 'efr_hf', 'explain', CALL):.2f} GiB")
 
 
 def explain(args: argparse.Namespace) -> None:
-    conversations = conversations_of("real", args.conversations)
+    """Whole commands, start-up included. The other version is given the nearest job that it has."""
+    conversations = conversations_of("threads", None)
     turns = sum(map(len, conversations))
+    jobs = {"": "", "--model base": "--model base", "--by agent": "--per conversation"}
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "real.jsonl")
+        path = Path(folder, "threads.jsonl")
         path.write_text("".join(json.dumps({"id": n, "turns": own}) + "\n" for n, own in enumerate(conversations)))
-        versions = {"this": ROOT} | ({"released": args.released} if args.released else {})
         run = functools.partial(peak_gib, "-m", "efr_hf", "explain", str(path))
-        rates, memory = race({x: (functools.partial(run, code=versions[x]), turns) for x in versions}, args.rounds)
+        contenders: dict[str, Contender] = {}
+        for flags, released_flags in jobs.items():
+            contenders[f"this {flags}"] = (functools.partial(run, *flags.split()), turns)
+            if args.released:
+                job = functools.partial(run, *released_flags.split(), code=args.released)
+                contenders[f"released {released_flags}"] = (job, turns)
+        rates, memory = race(contenders, args.rounds)
     print_table(
-        [f"efr explain, {turns} turns of real", "Seconds", "Turns/s", "Peak GiB"],
+        [f"efr explain, {turns} turns of threads", "Seconds", "Turns/s", "Peak GiB"],
         [(name, f"{turns / rate:.1f}", f"{rate:.1f}", f"{memory[name]:.2f}") for name, rate in rates.items()],
     )
 
