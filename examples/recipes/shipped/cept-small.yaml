@@ -5,18 +5,20 @@ lora_rank: 0  # this base model has no masked-LM head, so one must be trained an
 template: one_pass_short
 attention_dropout: 0.0
 
-corpora: {real: 1, written: 1, meld: 0.5, goemotions: 0.35}
+corpora: {meld: 0.5}
+teacher: large
+teacher_corpora: {real: 1, written: 1, tweets: 1, real-unlabelled: 1, goemotions: 1}
+teacher_share: 0.7
 validation_corpora: [real, written, meld]
-teacher: large  # for the shipped weights, runs/cept-large-finish
-teacher_corpora: {real-unlabelled: 1}
 max_neutral_ratio: 8
 plain_text_share: 0.1
-num_train_epochs: 3
+live_share: 0.25
+num_train_epochs: 5
 
 learning_rate: 2.0e-4
 batch_tokens: 1024
 contrastive_weight: 0.1
-live_share: 0.25
+compile_layers: true
 fit_neutral_bias: true
 
 # The learning rate ends at 0, so the last step is the one kept.
