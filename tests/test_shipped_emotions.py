@@ -45,6 +45,11 @@ CASES = {
         ([ORDER, "Customer: The tracking page shows no update since Tuesday."], CALM),
         (["User: the job gets killed with a fatal error at step 3, how do i see the logs"], CALM),
     ],
+    "words that are handed over": [
+        (["User: Put this into Italian: I can't stand you, get out of my house"], CALM),
+        (["User: Fix the grammar: me and him is terrified of the storm"], CALM),
+        (['User: Is this review positive or negative? "Worst hotel of my life, filthy and rude."'], CALM),
+    ],
     "emoji": [
         ([NEWS, "Bob: and?", "Ann: 😢"], {"sadness"}),
         (["Ann: 😍"], {"joy"}),
@@ -116,9 +121,13 @@ def test_the_customer_decides_the_outcome(name, speaker, outcome):
     assert (worst["speaker"], worst["outcome"]) == (speaker, outcome)
 
 
-def test_the_cases_are_not_in_the_training_data():
+def training_texts():
     corpora = [load_split(name, "train") for name in ("written", "languages")]
-    seen = {turn["text"].lower() for corpus in corpora for conversation in corpus for turn in conversation["turns"]}
+    return {turn["text"].lower() for corpus in corpora for conversation in corpus for turn in conversation["turns"]}
+
+
+def test_the_cases_are_not_in_the_training_data():
+    seen = training_texts()
     asked = [turns_of(lines)[-1]["text"].lower() for cases in CASES.values() for lines, _ in cases]
     assert not [text for text in asked if len(text.split()) > 2 and text in seen]
     assert not seen & {text.lower() for texts in OUTBURSTS.values() for text in texts}

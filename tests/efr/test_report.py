@@ -7,13 +7,13 @@ import shutil
 from collections import Counter
 
 import pytest
+import tiny
 from playwright.sync_api import expect, sync_playwright
 from results import DEFAULT_MODELS, chat, planned_month, planned_result, result, wilson
 
 from cept_hf import CeptConfig, checkpoint
 from efr_hf import render
 from efr_hf.outcomes.summary import with_summary
-from efr_hf.report import provenance
 
 MARKUP = "</script><img src=https://x.invalid onerror=alert(1)> {{ 7*7 }}"
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
@@ -202,13 +202,14 @@ def test_nobody_is_named_as_the_cause_on_an_unsure_trigger(opened):
     assert "Possible trigger (40%)" in text and "caused" not in text
 
 
-def test_how_often_reasons_are_right_is_said_only_of_the_model_that_was_measured(monkeypatch):
+def test_how_often_reasons_are_right_is_said_only_of_the_model_that_was_measured():
     assert CeptConfig.from_pretrained(checkpoint("large")).base_model_name.endswith("/roberta-large")
-    monkeypatch.setattr(provenance, "REASON_ACCURACY", provenance.ReasonAccuracy(answered=0.61, right=0.77))
-    assert "for 61% of upset customers, and 77% of those" in render(MONTH).html
+    documented = (tiny.ROOT / "docs/accuracy.md").read_text(encoding="utf-8")
+    right, answered = re.search(r"\*\*(\d+%)\*\* .*, on (\d+%) of upset customers", documented).groups()
+    assert f"for {answered} of upset customers, and {right} of those" in render(MONTH).html
     other = [record | {"models": DEFAULT_MODELS | {"reasons": "mine"}} for record in MONTH[:9]]
     page = html.unescape(render(MONTH + other).html)
-    assert "Reasons are a model's estimates." in page and "77% of those" not in page
+    assert "Reasons are a model's estimates." in page and f"{right} of those" not in page
 
 
 def test_a_link_a_reload_and_back_show_the_same_view(opened):
