@@ -40,7 +40,9 @@ def test_an_emotion_checkpoint_gives_its_stored_scores(beside_the_base_models, f
 def test_a_trigger_checkpoint_gives_its_stored_scores(beside_the_base_models, folder):
     _, stored = stored_results(folder)
     expected = json.loads(json.dumps(stored["flips"]), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
-    assert pipeline("emotion-flip", model=folder / "efr", dtype="float32")(as_input(stored)) == expected
+    flips = pipeline("emotion-flip", model=folder / "efr", dtype="float32")(as_input(stored))
+    # The mark on a doubtful trigger is the template's, and not the checkpoint's.
+    assert [flip | {"reasoning": flip["reasoning"].replace(" (a guess)", "")} for flip in flips] == expected
 
 
 def test_trainer_can_resume_from_weights_of_format_1(beside_the_base_models):

@@ -179,6 +179,8 @@ def test_two_processes_write_the_output_of_one(command, cept_folder, efr_folder,
     calm = [{"id": number, "turns": [{**tiny.CALL[0], "emotion": "joy"}] * 1024} for number in range(3)]
     write_lines(tmp_path / "in.jsonl", [record for pair in zip(tiny.conversations(3), calm) for record in pair])
     arguments = [verb, "in.jsonl", "--model", {"cept": cept_folder, "efr": efr_folder}[program], "--dtype", "float32"]
+    if program == "efr":  # else the default model would read all those turns for their reasons
+        arguments += ["--emotion-model", cept_folder]
     command(program, *arguments, "-o", "one.jsonl")
     launch_two_processes("-m", f"{program}_hf", *arguments, "-o", "two.jsonl")
     lines = (tmp_path / "one.jsonl").read_text().splitlines()
