@@ -1,8 +1,11 @@
 """Reasons, signals and outcomes from the default model. None of this wording is in the training data."""
 
+import functools
+
 import pytest
 import tiny
-from test_shipped_emotions import ORDER, default_pipeline, training_texts, turns_of
+from test_shipped_emotions import ORDER, training_texts, turns_of
+from transformers import pipeline
 
 from cept_hf import read_conversations
 from efr_hf.outcomes.summary import judged, summary_of
@@ -48,6 +51,12 @@ ENDINGS = {
         ["Wednesday, if you can.", "He came by and it all works now. Thanks."],
     ],
 }
+
+
+@functools.cache
+def default_pipeline():
+    """In float32 every processor gives the same answers. "Already sorted" is a near tie, which int8 loses."""
+    return pipeline("conversation-emotion", dtype="float32")
 
 
 def last_turn(*lines):

@@ -73,5 +73,7 @@ def _compiled_in_training(layer: nn.Module) -> Callable[..., object]:
             _ = linear.matrix, linear.transposed  # made now, since a graph cannot pack them
     plain = layer.forward
     # Each kind of layer and of batch has its own graph. The compiler's own dropout is slower than torch's.
-    compiled = torch.compile(plain, dynamic=True, recompile_limit=24, options={"fallback_random": True})
+    compiled = torch.compile(  # type: ignore[call-overload]
+        plain, dynamic=True, recompile_limit=24, options={"fallback_random": True}
+    )
     return lambda *args, **kwargs: (compiled if layer.training else plain)(*args, **kwargs)
