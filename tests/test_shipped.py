@@ -2,11 +2,13 @@ import functools
 
 import pytest
 import tiny
+import torch
 from huggingface_hub import ModelCard
 from transformers import pipeline
 
 import cept_hf
 import efr_hf
+from cept_hf.adapters.precision import has_native_bf16
 from cept_hf.corpora import load_split
 from cept_hf.evaluation.emotions import evaluate_pipeline
 from cept_hf.training.recipe import read_recipe
@@ -66,7 +68,8 @@ def test_the_default_precision_keeps_to_float32(request, hide_bf16):
     plain = validation_scores(base("float32"))
     assert (fast.argmax(1) == plain.argmax(1)).mean() >= 0.97
     moved = abs(fast - plain).max(1)
-    assert moved.mean() < 0.02 and moved.max() < 0.25
+    largest = 0.08 if has_native_bf16(torch.device("cpu")) else 0.25
+    assert moved.mean() < 0.02 and moved.max() < largest
 
 
 @pytest.mark.parametrize(
